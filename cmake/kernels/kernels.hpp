@@ -12,6 +12,7 @@
 #define DEEPT_KERNELS(how, B)                                                                                      \
   namespace deept::detail {                                                                                        \
   how template class BackwardPass<B>;                                                                              \
+  how template decltype(activate<B>) activate<B>;                                                                  \
   how template decltype(add<B>) add<B>;                                                                            \
   how template decltype(add_box<B>) add_box<B>;                                                                    \
   how template decltype(add_error<B>) add_error<B>;                                                                \

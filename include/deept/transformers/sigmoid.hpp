@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cmath>
+
+#include <deept/transformers/chord_relaxation.hpp>
+#include <deept/transformers/elementwise.hpp>
+
+namespace deept {
+namespace detail {
+
+struct SigmoidCurve {
+  static constexpr double bend = 0;
+
+  /// Written so that neither tail overflows or loses its digits.
+  static DEEPT_HD Tangent at(double x) {
+    const double ratio = std::exp(-std::abs(x)), larger = 1 / (1 + ratio), smaller = ratio * larger;
+    return {x, x < 0 ? smaller : larger, smaller * larger};
+  }
+};
+
+}  // namespace detail
+
+/// The narrowest band with the chord's slope.
+using SigmoidRelaxation = detail::ChordRelaxation<detail::SigmoidCurve>;
+
+/// `1 / (1 + exp(-x))`. Adds one symbol an entry.
+template <Zonotope Z>
+Z sigmoid(Z x) {
+  return elementwise(std::move(x), SigmoidRelaxation{}, "sigmoid");
+}
+
+}  // namespace deept
