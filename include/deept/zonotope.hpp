@@ -21,6 +21,8 @@
 #include <deept/transformers/layer_norm.hpp>
 #include <deept/transformers/leaky_relu.hpp>
 #include <deept/transformers/linear.hpp>
+#include <deept/transformers/mask.hpp>
+#include <deept/transformers/mean_pool.hpp>
 #include <deept/transformers/product.hpp>
 #include <deept/transformers/reciprocal.hpp>
 #include <deept/transformers/reduce_symbols.hpp>

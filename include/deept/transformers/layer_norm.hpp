@@ -12,6 +12,7 @@ namespace deept {
 enum class Normalise {
   mean_and_variance,  ///< the standard form
   mean,               ///< divide by nothing, as most of the DeepT paper's networks do
+  root_mean_square,   ///< subtract nothing, as `torch.nn.RMSNorm` does. That has no bias, so give it zeros
 };
 
 template <Backend B>
@@ -19,7 +20,7 @@ struct LayerNorm {
   Tensor<B> weight;
   Tensor<B> bias;
   Normalise kind = Normalise::mean_and_variance;
-  double epsilon = 1e-5;  ///< added to the variance
+  double epsilon = 1e-5;  ///< added to the variance, or to the mean square
 };
 
 namespace detail {
@@ -46,11 +47,16 @@ void check_norm(const LayerNorm<B>& norm, const Shape& shape) {
           norm.epsilon);
 }
 
-/// Whether `norm` divides `x` by the steps of the tight method.
+/// Whether the tight method's steps can give the rows of `x` unit length.
+template <Backend B>
+bool takes_unit_rows(const AffineForm<B>& x, const Options& options) {
+  return options.method == Method::tight && !x.blocks.empty() && x.shape.columns() <= largest_ellipsoid;
+}
+
+/// Whether `norm` centres `x`, and then divides it by those steps.
 template <Backend B>
 bool divides_tightly(const AffineForm<B>& x, const LayerNorm<B>& norm, const Options& options) {
-  return norm.kind == Normalise::mean_and_variance && options.method == Method::tight && !x.blocks.empty() &&
-         x.shape.columns() <= largest_ellipsoid;
+  return norm.kind == Normalise::mean_and_variance && takes_unit_rows(x, options);
 }
 
 /// The epsilon of `norm`, as an addition to a row's squared length.
@@ -99,21 +105,23 @@ AffineForm<B> squared_lengths(AffineForm<B> x, const Options& options) {
   return add_box(with_centre(std::move(y), plus(product(centre, centre), halves)), halves, "layer norm");
 }
 
-/// Divides centred rows by their standard deviation (DeepT, 6.6). No entry of the result passes `sqrt(columns - 1)`.
+/// Divides rows by their root mean square (DeepT, 6.6). No entry of the result passes `sqrt(columns)`, or
+/// `sqrt(columns - 1)` if the rows are `centred`.
 template <Zonotope Z>
-Z divide_by_deviation(Z centred, double epsilon, const Options& options) {
-  const Shape shape = centred.shape();
-  const Z variance = Z(squared_lengths(form_of(centred), options)) * (1.0 / shape.columns());
+Z divide_by_deviation(Z x, double epsilon, bool centred, const Options& options) {
+  const Shape shape = x.shape();
+  const Z variance = Z(squared_lengths(form_of(x), options)) * (1.0 / shape.columns());
   const Z factor = elementwise(variance, InverseDeviation{epsilon}, "layer norm");
   const auto each_row = matrix_product("layer_norm", {shape.rows(), shape.columns(), 1}, {shape.rows(), 1, 1}, true);
-  Z normalised(multiply(each_row, form_of(std::move(centred)), form_of(factor), options, "layer norm"));
-  return elementwise(reshape(std::move(normalised), shape), KnownWithin{std::sqrt(shape.columns() - 1)}, "layer norm");
+  Z normalised(multiply(each_row, form_of(std::move(x)), form_of(factor), options, "layer norm"));
+  const KnownWithin limit{std::sqrt(shape.columns() - (centred ? 1 : 0))};
+  return elementwise(reshape(std::move(normalised), shape), limit, "layer norm");
 }
 
 }  // namespace detail
 
-/// Normalises each row, then applies the weight and bias. Without the variance this is exact. With it, bounds stay
-/// finite even where the variance may vanish. Throws unless weight and bias have one entry for each column, and
+/// Normalises each row, then applies the weight and bias. `Normalise::mean` is exact. Under the others, bounds stay
+/// finite even where the divisor may vanish. Throws unless weight and bias have one entry for each column, and
 /// `epsilon` is positive.
 template <Zonotope Z>
 Z layer_norm(Z x, const LayerNorm<BackendOf<Z>>& norm, const Options& options = {}) {
@@ -122,13 +130,14 @@ Z layer_norm(Z x, const LayerNorm<BackendOf<Z>>& norm, const Options& options = 
     const auto gains = detail::broadcast("layer_norm", norm.weight, x.shape());
     return Z(detail::subtract_mean(form_of(std::move(x)), gains)) + norm.bias;
   }
-  Z centred(detail::subtract_mean(form_of(std::move(x))));
-  if (detail::divides_tightly(form_of(centred), norm, options)) {
-    const auto ones = detail::filled<BackendOf<Z>>(1, centred.shape().rows(), 1);
-    return detail::from_unit_rows(Z(detail::unit_rows(form_of(std::move(centred)), detail::row_epsilon(norm), ones)),
-                                  norm);
+  const bool centred = norm.kind == Normalise::mean_and_variance;
+  if (centred) x = Z(detail::subtract_mean(form_of(std::move(x))));
+  if (detail::takes_unit_rows(form_of(x), options)) {
+    const auto ones = detail::filled<BackendOf<Z>>(1, x.shape().rows(), 1);
+    Z rows(detail::unit_rows(form_of(std::move(x)), detail::row_epsilon(norm), ones, centred));
+    return detail::from_unit_rows(std::move(rows), norm);
   }
-  return detail::divide_by_deviation(std::move(centred), norm.epsilon, options) * norm.weight + norm.bias;
+  return detail::divide_by_deviation(std::move(x), norm.epsilon, centred, options) * norm.weight + norm.bias;
 }
 
 }  // namespace deept

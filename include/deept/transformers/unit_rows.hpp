@@ -63,13 +63,14 @@ Buffer<B> spread(const Buffer<B, RowScaling>& rows, double RowScaling::* member,
   });
 }
 
-/// For each row, the projection that removes the mean, times the square of the row's `ball`.
+/// For each row, the identity or, if `centred`, the projection that removes the mean, times the square of the row's
+/// `ball`.
 template <Backend B>
-SquareMatrices<B> centred_balls(const Buffer<B, RowScaling>& rows, Index n) {
+SquareMatrices<B> plain_balls(const Buffer<B, RowScaling>& rows, Index n, bool centred) {
+  const double share = centred ? 1.0 / static_cast<double>(n) : 0;
   const RowScaling* row = rows.data();
   return {n, tabulate<B>(rows.size() * n, n, [=] DEEPT_HD(Index e, Index k) {
-            return static_cast<ScalarOf<B>>(row[e / n].ball * row[e / n].ball *
-                                            ((k == e % n ? 1 : 0) - 1.0 / static_cast<double>(n)));
+            return static_cast<ScalarOf<B>>(row[e / n].ball * row[e / n].ball * ((k == e % n ? 1 : 0) - share));
           })};
 }
 
@@ -114,10 +115,10 @@ Block<B> copy_for_rows(const InputPart<B>& input, const Buffer<B>& factors) {
           scale_entries(input.generators, factors)};
 }
 
-/// `x / sqrt(|x|^2 + epsilon scale^2)` for each row of `x`, whose entries sum to 0. Each row's `scale` may be anything
-/// from its entry of `least_scales` to 1.
+/// `x / sqrt(|x|^2 + epsilon scale^2)` for each row of `x`, whose entries sum to 0 if `centred`. Each row's `scale`
+/// may be anything from its entry of `least_scales` to 1.
 template <Backend B>
-AffineForm<B> unit_rows(AffineForm<B> x, double epsilon, const Buffer<B>& least_scales) {
+AffineForm<B> unit_rows(AffineForm<B> x, double epsilon, const Buffer<B>& least_scales, bool centred = true) {
   const Index size = x.size(), n = x.shape.columns(), rows = size / n;
   const Buffer<B> ones = filled<B>(1, size, 1), one_a_row = filled<B>(1, rows, 1);
   x = align_rows(std::move(x));
@@ -145,7 +146,7 @@ AffineForm<B> unit_rows(AffineForm<B> x, double epsilon, const Buffer<B>& least_
   const SquareMatrices<B> remainder =
       stretched(shadows(joint, split.u), spread(scalings, &RowScaling::stretch, one_a_row));
   const Buffer<B> generators =
-      cholesky_factors<B>({n, plus(remainder.values, centred_balls(scalings, n).values)}).values;
+      cholesky_factors<B>({n, plus(remainder.values, plain_balls(scalings, n, centred).values)}).values;
   return add_error(std::move(x), ball_block(generators, runs_of(n, size), "layer norm"));
 }
 
