@@ -12,6 +12,8 @@
 #include <deept/transformers/activation.hpp>
 #include <deept/transformers/arithmetic.hpp>
 #include <deept/transformers/attention.hpp>
+#include <deept/transformers/batch_norm.hpp>
+#include <deept/transformers/convolution.hpp>
 #include <deept/transformers/elementwise.hpp>
 #include <deept/transformers/equilibrium.hpp>
 #include <deept/transformers/erf.hpp>
@@ -21,8 +23,10 @@
 #include <deept/transformers/layer_norm.hpp>
 #include <deept/transformers/leaky_relu.hpp>
 #include <deept/transformers/linear.hpp>
+#include <deept/transformers/log_softmax.hpp>
 #include <deept/transformers/mask.hpp>
 #include <deept/transformers/mean_pool.hpp>
+#include <deept/transformers/pooling.hpp>
 #include <deept/transformers/product.hpp>
 #include <deept/transformers/reciprocal.hpp>
 #include <deept/transformers/reduce_symbols.hpp>

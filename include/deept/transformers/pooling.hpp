@@ -1,0 +1,80 @@
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include <deept/transformers/convolution.hpp>
+#include <deept/transformers/relu.hpp>
+
+// Pooling of each channel of `(channels, ...)`. Both kinds throw if the window does not fit, or sees only padding.
+
+namespace deept {
+
+/// Whether an average's divisor counts the zeros of the padding.
+enum class Padding { counted, ignored };
+
+namespace detail {
+
+/// What the sum of each window of a channel is divided by.
+inline std::vector<double> window_counts(const Taps& taps, Padding padding) {
+  const Index least = padding == Padding::counted ? Taps::padding : 0;
+  std::vector<double> counts(taps.positions());
+  for (Index position = 0; position < taps.positions(); ++position) {
+    for (Index tap = 0; tap < taps.count(); ++tap) counts[position] += taps.place(position, tap) >= least ? 1 : 0;
+    require(counts[position] > 0, "pooling: a window sees only padding");
+  }
+  return counts;
+}
+
+/// A knock-out among the taps, with `max(a, b) = a + relu(b - a)`. Each round is one step for all windows.
+template <Backend B>
+AffineForm<B> max_pool(AffineForm<B> x, const Window& window) {
+  const Taps taps(window, x.shape);
+  window_counts(taps, Padding::ignored);
+  const Shape shape = windowed(window, x.shape);
+  const Index size = shape.size();
+  Ids players = make_ids(taps.count() * size, [&](Index e) {
+    return taps.entry_or_other(e % size / taps.positions(), e % taps.positions(), e / size);
+  });
+  for (Index count = taps.count(); count > 1;) {
+    const Index pairs = (count + 1) / 2;
+    const auto side = [&](Index second) {  // an odd one out meets itself
+      const auto player = [&](Index e) {
+        return players[std::min(e / size * 2 + second, count - 1) * size + e % size];
+      };
+      return gather(x, make_ids(pairs * size, player), {pairs, size});
+    };
+    AffineForm<B> first = side(0);
+    AffineForm<B> gain = relu(add(side(1), scale(first, -1.0)));
+    x = add(std::move(first), std::move(gain));
+    players = runs_of(1, pairs * size);
+    count = pairs;
+  }
+  if (taps.count() == 1) return gather(x, players, shape);
+  x.shape = shape;
+  return x;
+}
+
+}  // namespace detail
+
+/// The mean of each window. Exact.
+template <Zonotope Z>
+Z average_pool(Z x, const Window& window, Padding padding = Padding::counted) {
+  const detail::Taps taps(window, x.shape());
+  std::vector<double> shares = detail::window_counts(taps, padding);
+  for (double& share : shares) share = 1 / share;
+  const Index channels = x.shape()[0];
+  Z sums(detail::convolve(form_of(std::move(x)), detail::filled<BackendOf<Z>>(channels, taps.count(), 1), window,
+                          channels));
+  const TensorOf<Z> factors(sums.shape().with(0, 1), shares);
+  return std::move(sums) * factors;
+}
+
+/// The largest entry of each window. Adds one symbol for each comparison, of one fewer than the taps, that can go
+/// either way. The comparisons see shared symbols, and a backward pass tunes them as it does any ReLU.
+template <Zonotope Z>
+Z max_pool(Z x, const Window& window) {
+  return Z(detail::max_pool(form_of(std::move(x)), window));
+}
+
+}  // namespace deept
