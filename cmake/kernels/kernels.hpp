@@ -4,6 +4,7 @@
 // kernels.cpp instantiates. That only saves build time: a template that is missing here is compiled where it is used.
 
 #include <deept/backend/eigen.hpp>
+#include <deept/networks/graph.hpp>
 #include <deept/transformers/region_norm.hpp>
 #include <deept/transformers/row_deviations.hpp>
 #include <deept/verify/attempt.hpp>
@@ -23,6 +24,10 @@
   how template decltype(box_form<B>) box_form<B>;                                                                  \
   how template decltype(contract<B>) contract<B>;                                                                  \
   how template decltype(contract_into<B>) contract_into<B>;                                                        \
+  how template decltype(convolve<B>) convolve<B>;                                                                  \
+  how template decltype(max_pool<B>) max_pool<B>;                                                                  \
+  how template decltype(run_graph<B>) run_graph<B>;                                                                \
+  how template decltype(apply_node<B>) apply_node<B>;                                                              \
   how template decltype(cubes_as_balls<B>) cubes_as_balls<B>;                                                      \
   how template decltype(row_deviations<B>) row_deviations<B>;                                                      \
   how template decltype(unit_caps<B>) unit_caps<B>;                                                                \

@@ -1,0 +1,229 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <optional>
+
+#include <deept/io/onnx/fuse_activation.hpp>
+#include <deept/io/onnx/fuse_attention.hpp>
+#include <deept/io/onnx/fuse_norm.hpp>
+#include <deept/io/onnx/value.hpp>
+
+// Arithmetic on values, with broadcasting. Constants are folded as long as that stays within `weight_error` of the real
+// result. Past that they become nodes, whose rounding the transformers account for.
+
+namespace deept::detail::importing {
+
+/// A number, and a bound on its error as a share of it.
+struct Rounded {
+  double number;
+  double error = 0;
+};
+
+/// The result of one operation on operands whose errors move it by `inherited`. An inexact one is charged twice the
+/// unit roundoff, which also pays for products of errors.
+inline Rounded rounded(double result, double inherited, bool exact) {
+  if (!exact && !std::isnormal(result)) return {result, infinity<double>};
+  return {result, inherited + (exact ? 0 : epsilon<double>)};
+}
+
+/// Whether the residual of a product is zero, and not merely too small to show.
+inline bool is_exact_product(double a, double b, double product) {
+  return a == 0 || b == 0 || (std::abs(product) > 0x1p-900 && std::fma(a, b, -product) == 0);
+}
+
+inline Rounded rounded_sum(Rounded a, Rounded b) {
+  const double sum = a.number + b.number;
+  if (std::isinf(a.number) || std::isinf(b.number)) return {sum};  // a mask
+  const double moved = std::abs(a.number) * a.error + std::abs(b.number) * b.error;
+  return rounded(sum, moved > 0 ? moved / std::abs(sum) : 0, sum - a.number == b.number && sum - b.number == a.number);
+}
+
+inline Rounded rounded_product(Rounded a, Rounded b) {
+  const double product = a.number * b.number;
+  if (std::isinf(a.number) || std::isinf(b.number)) return {product};
+  return rounded(product, a.error + b.error, is_exact_product(a.number, b.number, product));
+}
+
+inline Rounded rounded_quotient(Rounded a, Rounded b) {
+  require(b.number != 0, "a constant is divided by zero");
+  const double quotient = a.number / b.number;
+  return rounded(quotient, a.error + b.error,
+                 a.number == 0 || (quotient != 0 && is_exact_product(quotient, b.number, a.number)));
+}
+
+/// `f` of each pair of entries, unless an operand is not constant or too much would be lost.
+template <class F>
+std::optional<Value> folded(Builder& graph, const Value& a, const Value& b, F f) {
+  if (!a.is_constant() || !b.is_constant()) return std::nullopt;
+  Value result{common_dims(a.dims, b.dims), a.type};
+  const Value left = expanded(graph, a, result.dims), right = expanded(graph, b, result.dims);
+  result.numbers = graph.numbers(result.size(), [&](Index e) {
+    const Rounded each = f(Rounded{left[e], a.error}, Rounded{right[e], b.error});
+    require(!std::isnan(each.number), "arithmetic on constants gives NaN");
+    result.error = std::max(result.error, each.error);
+    return each.number;
+  });
+  require(is_real(result.type) || result.error == 0, "arithmetic on integers passes 2^53");
+  return result.error <= weight_error ? std::optional(result) : std::nullopt;
+}
+
+inline Value sum(Builder& graph, Value a, Value b) {
+  if (const auto constant = folded(graph, a, b, rounded_sum)) return *constant;
+  if (a.is_constant()) std::swap(a, b);
+  const Dims dims = common_dims(a.dims, b.dims);
+  a = expanded(graph, a, dims);
+  b = expanded(graph, b, dims);
+  const Index x = node_of(graph, a);
+  return a.from(b.is_constant() ? graph.shift(x, b.numbers, a.shape()) : graph.add(op::Add{}, {x, b.node}, a.shape()));
+}
+
+inline Index product_of_nodes(Builder& graph, Index a, Index b, const Shape& shape) {
+  if (a == b) return graph.add(op::Function::square, {a}, shape);
+  if (const auto fused = fused_activation(graph, a, b, shape)) return *fused;
+  if (const auto fused = fused_norm(graph, a, b, shape)) return *fused;
+  if (const auto fused = fused_norm(graph, b, a, shape)) return *fused;
+  return graph.add(op::Product{}, {a, b}, shape);
+}
+
+inline Value product(Builder& graph, Value a, Value b) {
+  if (const auto constant = folded(graph, a, b, rounded_product)) return *constant;
+  if (a.is_constant()) std::swap(a, b);
+  const Dims dims = common_dims(a.dims, b.dims);
+  a = expanded(graph, a, dims);
+  b = expanded(graph, b, dims);
+  const Index x = node_of(graph, a);
+  return a.from(b.is_constant() ? graph.scale(x, b.numbers, a.shape()) : product_of_nodes(graph, x, b.node, a.shape()));
+}
+
+inline Value negated(Builder& graph, const Value& x) { return product(graph, x, scalar(-1, x.type)); }
+
+inline Value difference(Builder& graph, const Value& a, const Value& b) { return sum(graph, a, negated(graph, b)); }
+
+inline Value reciprocal(Builder& graph, const Value& x) {
+  if (const auto constant = folded(graph, scalar(1, x.type), x, rounded_quotient)) return *constant;
+  const Index node = node_of(graph, x);
+  if (const auto under_root = argument_of(graph, node, op::Function::sqrt))
+    return applied(graph, op::Function::inverse_sqrt, x.from(*under_root));
+  return applied(graph, op::Function::reciprocal, x.from(node));
+}
+
+inline Value quotient(Builder& graph, const Value& a, const Value& b) {
+  const auto divide = [&](Rounded dividend, Rounded divisor) {
+    if (!is_real(a.type) && divisor.number != 0) dividend.number -= std::fmod(dividend.number, divisor.number);
+    return rounded_quotient(dividend, divisor);
+  };
+  if (const auto constant = folded(graph, a, b, divide)) return *constant;
+  return product(graph, a, reciprocal(graph, b));
+}
+
+inline Value root(Builder& graph, const Value& x) {
+  const auto constant = folded(graph, x, scalar(0), [](Rounded a, Rounded) {
+    const double result = std::sqrt(a.number);
+    return rounded(result, a.error / 2, is_exact_product(result, result, a.number));
+  });
+  return constant ? *constant : applied(graph, op::Function::sqrt, x);
+}
+
+inline Value power(Builder& graph, const Value& x, double exponent) {
+  if (exponent < 0) return reciprocal(graph, power(graph, x, -exponent));
+  if (exponent == 0.5) return root(graph, x);
+  require(exponent >= 1 && exponent <= 64 && exponent == std::floor(exponent), "an exponent must be 0.5 or a whole ",
+          "number up to 64, of either sign, but is ", exponent);
+  if (exponent == 1) return x;
+  const Value half = power(graph, x, std::floor(exponent / 2)), even = product(graph, half, half);
+  return std::fmod(exponent, 2) == 0 ? even : product(graph, even, x);
+}
+
+inline Value rectified(Builder& graph, Value x) {
+  if (!x.is_constant()) return applied(graph, op::Activate{Activation::relu}, x);
+  x.numbers = graph.numbers(x.size(), [&](Index e) { return std::max(x[e], 0.0); });
+  return x;
+}
+
+/// The larger of the two if `sign` is 1, and the smaller if it is -1.
+inline Value extreme(Builder& graph, Value a, Value b, double sign) {
+  const auto constant = folded(graph, a, b, [&](Rounded first, Rounded second) {
+    return Rounded{sign * std::max(sign * first.number, sign * second.number), std::max(first.error, second.error)};
+  });
+  if (constant) return *constant;
+  if (a.is_constant()) std::swap(a, b);
+  if (b.is_constant()) {
+    const auto is_open = [&](double limit) { return sign * limit == -infinity<double>; };
+    a = expanded(graph, a, common_dims(a.dims, b.dims));
+    if (std::all_of(b.numbers->begin(), b.numbers->end(), is_open)) return a;
+    if (sign > 0 && all_equal(*b.numbers, 0)) return rectified(graph, a);
+  }
+  const Value gain = rectified(graph, sign > 0 ? difference(graph, b, a) : difference(graph, a, b));
+  return sum(graph, a, product(graph, gain, scalar(sign)));
+}
+
+/// `x` where it is positive, and `slope x` elsewhere.
+inline Value leaky(Builder& graph, const Value& x, const Value& slope) {
+  const Value bent = product(graph, rectified(graph, x), difference(graph, scalar(1, x.type), slope));
+  return sum(graph, bent, product(graph, x, slope));
+}
+
+/// `a` where the constant `condition` holds, and `b` elsewhere.
+inline Value chosen(Builder& graph, const Value& condition, const Value& a, const Value& b) {
+  const Dims dims = common_dims(condition.dims, common_dims(a.dims, b.dims));
+  const Value holds = expanded(graph, condition, dims);
+  if (all_equal(*holds.numbers, 1)) return expanded(graph, a, dims);
+  if (all_equal(*holds.numbers, 0)) return expanded(graph, b, dims);
+  const auto only_where = [&](const Value& x, double wanted) {
+    Value part = expanded(graph, x, dims);
+    const Numbers kept = graph.numbers(part.size(), [&](Index e) {
+      return holds[e] != wanted ? 0 : part.is_constant() ? part[e] : 1;
+    });
+    if (!part.is_constant()) return part.from(graph.scale(part.node, kept, part.shape()));
+    part.numbers = kept;
+    return part;
+  };
+  const Value first = only_where(a, 1);
+  return sum(graph, first, only_where(b, 0));
+}
+
+/// Each row of `x` times the constant matrix `weight`, which is `outputs x inputs`.
+inline Value times_rows(Builder& graph, const Value& x, const Value& weight) {
+  if (x.rank() == 0 || x.dims.back() != weight.dims[1])
+    raise<ArgumentError>("rows of shape ", format(x.dims), " do not suit a matrix for ", weight.dims[1], " inputs");
+  Value y{x.dims, x.type};
+  y.dims.back() = weight.dims[0];
+  return y.from(graph.add(op::Linear{}, {node_of(graph, x)}, y.shape(), weight.numbers));
+}
+
+/// NumPy's `matmul`.
+inline Value matrix_product(Builder& graph, const Value& a, const Value& b) {
+  require(a.rank() > 0 && b.rank() > 0, "a matrix product cannot take a scalar");
+  if (a.rank() == 1 || b.rank() == 1) {
+    Value y = matrix_product(graph, a.rank() > 1 ? a : reshaped(a, {1, a.size()}),
+                             b.rank() > 1 ? b : reshaped(b, {b.size(), 1}));
+    if (a.rank() == 1) y.dims.erase(y.dims.end() - 2);
+    if (b.rank() == 1) y.dims.pop_back();
+    return y;
+  }
+  const Index rows = a.dims.end()[-2], depth = a.dims.back(), columns = b.dims.back();
+  if (b.dims.end()[-2] != depth)
+    raise<ArgumentError>("shapes ", format(a.dims), " and ", format(b.dims), " do not match");
+  const Dims batch = common_dims({a.dims.begin(), a.dims.end() - 2}, {b.dims.begin(), b.dims.end() - 2});
+  const auto batched = [&](Index height, Index width) {
+    Dims dims = batch;
+    dims.insert(dims.end(), {height, width});
+    return dims;
+  };
+  const Value y{batched(rows, columns), a.type};
+  const Shape shape = y.shape();
+  if (b.is_constant() && b.size() == depth * columns)
+    return reshaped(times_rows(graph, a, swapped(graph, reshaped(b, {depth, columns}), 0, 1)), y.dims);
+  if (a.is_constant() && a.size() == rows * depth) {
+    const Value flipped = times_rows(graph, swapped(graph, b, -2, -1), reshaped(a, {rows, depth}));
+    return reshaped(swapped(graph, flipped, -2, -1), y.dims);
+  }
+  const Index left = node_of(graph, expanded(graph, a, batched(rows, depth)));
+  const Index right = node_of(graph, expanded(graph, b, batched(depth, columns)));
+  if (const auto fused = fused_attention(graph, left, right, size_of(batch), depth, shape)) return y.from(*fused);
+  return y.from(graph.add(op::MatMul{size_of(batch), depth}, {left, right}, shape));
+}
+
+}  // namespace deept::detail::importing

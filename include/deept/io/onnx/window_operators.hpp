@@ -1,0 +1,90 @@
+#pragma once
+
+#include <algorithm>
+#include <string>
+
+#include <deept/io/onnx/call.hpp>
+#include <deept/transformers/pooling.hpp>
+
+// Convolution and pooling.
+
+namespace deept::detail::importing::operators {
+
+/// Input 0 as `(channels, ...)`, with the channels of a batch one after another.
+inline Shape channels_first(const Call& call) {
+  require(call[0].rank() > 2, "the input needs three axes or more");
+  Dims dims(call[0].dims.begin() + 1, call[0].dims.end());
+  dims[0] *= call[0].dims[0];
+  return Shape(dims);
+}
+
+inline Window window_of(Call& call, const Dims& size, const Shape& operand) {
+  Window window{call.list("kernel_shape").value_or(size), call.list("strides").value_or(Dims()),
+                call.list("pads").value_or(Dims()), call.list("dilations").value_or(Dims())};
+  const std::string padding = call.text("auto_pad", "NOTSET");
+  require(padding == "NOTSET" || padding == "VALID" || padding == "SAME_UPPER" || padding == "SAME_LOWER", "auto_pad ",
+          excerpt(padding), " is not supported");
+  require(padding == "NOTSET" || std::count(window.pads.begin(), window.pads.end(), 0) == std::ssize(window.pads),
+          "it has both pads and auto_pad");
+  window.round_up = call.integer("ceil_mode", 0) != 0 && padding == "NOTSET";
+  if (padding.starts_with("SAME")) {
+    window.pads.assign(2 * window.size.size(), Index{1} << 30);  // room for any window, to read its other settings
+    const auto axes = window_axes(window, operand);
+    for (std::size_t a = 0; a < axes.size(); ++a) {
+      const WindowAxis& axis = axes[a];
+      const Index last = (axis.extent - 1) / axis.stride * axis.stride;
+      const Index total = std::max<Index>(last + (axis.size - 1) * axis.dilation + 1 - axis.extent, 0);
+      window.pads[a] = padding == "SAME_UPPER" ? total / 2 : total - total / 2;
+      window.pads[axes.size() + a] = total - window.pads[a];
+    }
+  }
+  const Index reads = size_of({windowed(window, operand).size(), size_of(window.size)});
+  call.graph.spend(reads);
+  return window;
+}
+
+/// A node that slides over input 0, and gives `channels` for each member of the batch.
+inline Value slid(Call& call, const Operation& operation, const Window& window, Index channels,
+                  Numbers weight = nullptr) {
+  Value y{windowed(window, channels_first(call)).with(0, channels).extents(), call[0].type};
+  y.dims.insert(y.dims.begin(), call[0].dims[0]);
+  return y.from(call.graph.add(operation, {node_of(call.graph, call[0])}, y.shape(), std::move(weight)));
+}
+
+inline Value convolution(Call& call) {
+  const Shape operand = channels_first(call);
+  const Value& weight = call.constant(1);
+  const Index batch = call[0].dims[0], groups = size_of({call.integer("group", 1)});
+  require(weight.rank() == call[0].rank(), "a weight of shape ", format(weight.dims),
+          " does not take an input of shape ", format(call[0].dims));
+  const Window window = window_of(call, {weight.dims.begin() + 2, weight.dims.end()}, operand);
+  check_convolution(operand.with(0, call[0].dims[1]), weight.shape(), window, groups);
+  // The members of a batch are further groups.
+  const Value repeated = expanded(call.graph, reshaped(weight, {weight.size()}), {batch, weight.size()});
+  const Value y = slid(call, op::Convolve{operand, window, batch * groups}, window, weight.dims[0], repeated.numbers);
+  if (!call.has(2)) return y;
+  Dims each_channel(y.rank() - 1, 1);
+  each_channel[0] = weight.dims[0];
+  return sum(call.graph, y, reshaped(call[2], each_channel));
+}
+
+inline Value average_pool(Call& call) {
+  const Shape operand = channels_first(call);
+  const Window window = window_of(call, {}, operand);
+  const Taps taps(window, operand);
+  const Padding padding = call.integer("count_include_pad", 0) != 0 ? Padding::counted : Padding::ignored;
+  const Numbers ones = call.graph.numbers(operand[0] * taps.count(), [](Index) { return 1; });
+  const Value sums = slid(call, op::Convolve{operand, window, operand[0]}, window, call[0].dims[1], ones);
+  const Value counts{{sums.dims.begin() + 2, sums.dims.end()}, sums.type, share(window_counts(taps, padding))};
+  return quotient(call.graph, sums, counts);
+}
+
+inline Value max_pool(Call& call) {
+  call.ignore("storage_order");
+  const Shape operand = channels_first(call);
+  const Window window = window_of(call, {}, operand);
+  window_counts(Taps(window, operand), Padding::ignored);
+  return slid(call, op::MaxPool{operand, window}, window, call[0].dims[1]);
+}
+
+}  // namespace deept::detail::importing::operators
