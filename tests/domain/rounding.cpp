@@ -3,6 +3,7 @@
 
 #include "support/exact.hpp"
 #include "support/soundness.hpp"
+#include "support/windows.hpp"
 
 namespace deept::test {
 
@@ -84,6 +85,10 @@ std::vector<RoundingCase<Z>> rounding_cases() {
   const plain::LayerNorm centring(4, Normalise::mean, random), norm(4, Normalise::mean_and_variance, random);
   const plain::Attention mixer(4, 2, 3, random);
   const plain::Bert bert(2, Normalise::mean_and_variance, random);
+  const plain::Sliding sliding = plain::small_sliding();
+  const Matrix taps = random_matrix(3, 8, random) / 3;
+  const auto three = [](double value) { return Tensor64::constant({3}, value); };
+  const Convolution<Float64> filter{{{3, 2, 2, 2}, plain::flat(taps)}, three(0), sliding.window};
   const auto each = [](Real (*function)(R)) { return [=](const Reals& x) { return exact::each(x, function); }; };
   const auto run = [](const auto& part) { return [=](const Reals& x) { return exact::run(part, x); }; };
   return {
@@ -103,6 +108,17 @@ std::vector<RoundingCase<Z>> rounding_cases() {
       {"attention", [=](const Z& x, O o) { return self_attention(x, mixer.on<Float64>(), o); }, run(mixer)},
       {"reduction", [](const Z& x, O o) { return reduce_symbols(x * 0.1, {o.method, 0}); },
        each([](R x) { return x * 0.1; })},
+      {"convolution", [=](const Z& x, O) { return convolution(reshape(x, sliding.image), filter); },
+       [=](const Reals& x) { return sliding.convolution(x, taps); }},
+      {"average_pool", [=](const Z& x, O) { return average_pool(reshape(x, sliding.image), sliding.window); },
+       [=](const Reals& x) { return sliding.average(x, Padding::counted); }},
+      {"max_pool", [=](const Z& x, O) { return max_pool(reshape(x, sliding.image), sliding.window); },
+       [=](const Reals& x) { return sliding.largest(x); }},
+      {"batch_norm",
+       [=](const Z& x, O) { return batch_norm(x, {three(0.3), three(0.1), three(2.9), three(0.7), 0.1}); },
+       each([](R x) { return (x - 2.9) * 0.3 / sqrt(Real(0.7) + 0.1) + 0.1; })},
+      {"log_softmax", [](const Z& x, O) { return log_softmax(x); },
+       [](const Reals& x) { return exact::log_softmax(x, 4); }},
       {"BERT", [=](const Z& x, O o) { return propagate(bert.on<Float64>(), recorded(x), o); }, run(bert)},
   };
 }

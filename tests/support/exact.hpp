@@ -33,6 +33,16 @@ inline Reals softmax(Reals x, Index columns) {
   return x;
 }
 
+inline Reals log_softmax(Reals x, Index columns) {
+  for (auto row = x.begin(); row != x.end(); row += columns) {
+    const Real largest = *std::max_element(row, row + columns);
+    Real total = 0;
+    for (Index k = 0; k < columns; ++k) total += exp(row[k] -= largest);
+    for (Index k = 0; k < columns; ++k) row[k] -= log(total);
+  }
+  return x;
+}
+
 inline Reals run(const plain::Linear& layer, const Reals& x) {
   Reals y;
   for (auto row = x.begin(); row != x.end(); row += layer.weight.cols()) {
