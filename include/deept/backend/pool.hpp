@@ -27,6 +27,21 @@ class Pool {
     return {data, [owner = pool, size = capacity](void* freed) { owner->give_back(size, freed); }};
   }
 
+  /// Counts `bytes` that are allocated elsewhere against the limit, for as long as the result lives.
+  static std::shared_ptr<void> reserve(std::size_t bytes) {
+    const std::shared_ptr<Pool>& pool = instance();
+    {
+      const std::scoped_lock lock(pool->mutex_);
+      pool->require_room(bytes);
+      pool->used_bytes_ += bytes;
+      pool->trim(pool->limit_ - pool->used_bytes_);
+    }
+    return {nullptr, [owner = pool, bytes](void*) {
+              const std::scoped_lock lock(owner->mutex_);
+              owner->used_bytes_ -= bytes;
+            }};
+  }
+
   /// From now on, a request that would put more than `bytes` in use throws `MemoryError`.
   static void set_limit(std::size_t bytes) {
     const std::scoped_lock lock(instance()->mutex_);
@@ -52,9 +67,13 @@ class Pool {
     return (bytes / step + 1) * step;
   }
 
+  void require_room(std::size_t bytes) const {
+    if (used_bytes_ + bytes > limit_) throw MemoryError(used_bytes_ + bytes, limit_);
+  }
+
   std::pair<std::size_t, void*> take(std::size_t bytes) {
     const std::scoped_lock lock(mutex_);
-    if (used_bytes_ + bytes > limit_) throw MemoryError(used_bytes_ + bytes, limit_);
+    require_room(bytes);
     std::pair<std::size_t, void*> found{bytes, nullptr};
     if (auto fit = idle_.lower_bound(bytes); fit != idle_.end() && fit->first <= bytes + bytes / 2) {
       found = *fit;

@@ -2,24 +2,21 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include <deept/io/onnx/importer.hpp>
+#include <deept/io/onnx/parse.hpp>
 #include <deept/networks/graph.hpp>
 
 // ONNX models (docs/onnx.md). Needs the target `deept::onnx`.
 
 namespace deept {
-
-/// A model for one sentence: the graph, and its input, which is the sentence's word vectors as `tokens x features`.
-struct SentenceGraph {
-  GraphSpec graph;
-  std::vector<double> input;
-};
 
 /// A parsed ONNX file. Every function throws `FileError`, which names the file, and the node if one is at fault.
 class OnnxModel {
@@ -31,14 +28,11 @@ class OnnxModel {
   /// byte of the model.
   OnnxModel(const std::filesystem::path& path, const std::string& bytes,
             Index free_numbers = detail::importing::free_numbers)
-      : file_(path.string()), reader_(path), bytes_(bytes.size()), free_numbers_(free_numbers) {
-    detail::require_in(file_, !bytes.starts_with("version https://git-lfs"),
-                       "is a Git LFS pointer; fetch the model with git lfs pull");
-    const auto model = std::make_shared<::ONNX_NAMESPACE::ModelProto>();
-    detail::require_in(file_,
-                       bytes.size() < detail::max_file_bytes && model->ParseFromString(bytes) && model->has_graph(),
-                       "is not an ONNX model, or is truncated");
-    model_ = model;
+      : file_(path.string()),
+        reader_(path),
+        bytes_(bytes.size()),
+        free_numbers_(free_numbers),
+        model_(detail::importing::parse_model(bytes, file_)) {
     for (const auto& opset : model_->opset_import()) {
       if (detail::importing::is_standard(opset.domain())) opset_ = opset.version();
     }
@@ -49,12 +43,14 @@ class OnnxModel {
   /// Whether it reads `input_ids`, rather than real numbers.
   bool takes_tokens() const { return lookup_ != nullptr; }
 
-  /// The graph of a model that reads real numbers. An open first axis is a batch of 1. If further axes are open, as the
-  /// length of `inputs_embeds` may be, `open_extents` gives them in order.
-  GraphSpec graph(std::vector<Index> open_extents = {}) const {
+  const std::string& input_name() const { return input_->name(); }
+
+  /// The graph of a model that reads real numbers. An open first axis is a batch of 1. Any other open axis takes its
+  /// extent from `last_extents`, which is aligned with the end of the shape.
+  GraphSpec graph(const std::vector<Index>& last_extents = {}) const {
     detail::require_in(file_, !takes_tokens(), "reads token ids, so it needs a sentence");
     return importing([&](Builder& graph, Importer& importer) {
-      Value x{dims_of(*input_, open_extents), input_->type().tensor_type().elem_type()};
+      Value x{dims_of(*input_, last_extents), input_->type().tensor_type().elem_type()};
       importer.define(input_->name(), x.from(graph.add(detail::op::Input{}, {}, x.shape())));
       const Index tokens = x.rank() > 1 ? x.dims.end()[-2] : 1;
       define_companions(graph, importer, tokens, tokens, {});
@@ -63,44 +59,62 @@ class OnnxModel {
     });
   }
 
-  /// The graph of a model that reads token ids, for one sentence. `types` are the tokens' types, or empty for zeros.
-  /// A model of a fixed, greater length is padded and masked.
-  SentenceGraph sentence(const std::vector<Index>& ids, const std::vector<Index>& types = {}) const {
+  /// The number of tokens, if the model states one.
+  std::optional<Index> fixed_length() const {
+    const auto& dims = input_->type().tensor_type().shape().dim();
+    if (!takes_tokens() || dims.empty() || dims.rbegin()->dim_value() <= 0) return std::nullopt;
+    return dims.rbegin()->dim_value();
+  }
+
+  /// Whether the ids only pick word vectors, so that a sentence's graph holds for all others of its length and types.
+  bool only_looks_up_ids() const { return takes_tokens() && !reads_ids_elsewhere_; }
+
+  /// A row for each of `ids`: the input of a `sentence_graph`.
+  Eigen::MatrixXd word_vectors(const std::vector<Index>& ids) const {
+    detail::require_in(file_, takes_tokens(), "reads real numbers, not token ids");
+    return importing([&](Builder& graph, Importer&) -> Eigen::MatrixXd {
+      const Value words = looked_up(graph, ids);
+      return Eigen::MatrixXd::Map(words.numbers->data(), words.dims[1], words.dims[0]).transpose();
+    });
+  }
+
+  /// The graph of a model that reads token ids, from one sentence's word vectors on. `types` are the tokens' types, or
+  /// empty for zeros. A model of a fixed, greater length is padded and masked.
+  GraphSpec sentence_graph(const std::vector<Index>& ids, const std::vector<Index>& types = {}) const {
     using namespace detail::importing;
     detail::require_in(file_, takes_tokens(), "reads real numbers, not token ids");
     return importing([&](Builder& graph, Importer& importer) {
       const Index tokens = std::ssize(ids);
+      detail::require(tokens > 0, "the sentence has 0 tokens");
       const Dims dims = dims_of(*input_, {tokens}, true);
       const Index length = size_of(dims);
       detail::require(!dims.empty() && length == dims.back(), "its input of shape ", format(dims),
                       " is not one sentence");
-      detail::require(tokens == length || (0 < tokens && tokens < length && find(companions_, "attention_mask")),
-                      "the sentence has ", tokens, " tokens, but the model takes ", length);
+      detail::require(tokens == length || (tokens < length && find(companions_, "attention_mask")), "the sentence has ",
+                      tokens, " tokens, but the model takes ", length);
       graph.spend(length);
       Dims padded = ids;
       padded.resize(length);
       importer.define(input_->name(), reshaped(integers(padded), dims));
       define_companions(graph, importer, tokens, length, types);
 
-      const Value table = reader_(graph, *table_);
-      for (const Index id : padded)
-        detail::require(0 <= id && id < table.dims[0], "id ", id, " is outside the vocabulary of ", table.dims[0]);
-      const Value words = picked(graph, table, 0, ids);
-      const Value x = words.from(graph.add(detail::op::Input{}, {}, words.shape()));
-      Dims of_input(length, -1), of_table(length, 0), looked_up = dims;
-      std::iota(of_input.begin(), of_input.begin() + tokens, 0);
-      std::fill_n(of_table.begin(), tokens, -1);
-      looked_up.push_back(table.dims[1]);
-      const Value vectors = sum(graph, picked(graph, x, 0, of_input), picked(graph, table, 0, of_table));
-      importer.define(lookup_->output(0), reshaped(vectors, looked_up));
+      const Value words = looked_up(graph, padded), own{{tokens, words.dims[1]}, words.type};
+      const Value x = own.from(graph.add(detail::op::Input{}, {}, own.shape()));
+      Dims of_input = all_axes(length), of_padding = of_input, each_token = dims;
+      std::fill(of_input.begin() + tokens, of_input.end(), -1);
+      std::fill_n(of_padding.begin(), tokens, -1);
+      each_token.push_back(words.dims[1]);
+      const Value vectors = sum(graph, picked(graph, x, 0, of_input), picked(graph, words, 0, of_padding));
+      importer.define(lookup_->output(0), reshaped(vectors, each_token));
       importer.run(model_->graph(), lookup_);
-      return SentenceGraph{importer.finish(output_), *words.numbers};
+      return importer.finish(output_);
     });
   }
 
  private:
   using Builder = detail::importing::Builder;
   using Importer = detail::importing::Importer;
+  using TensorProto = detail::importing::TensorProto;
   using Value = detail::importing::Value;
   using ValueInfo = ::ONNX_NAMESPACE::ValueInfoProto;
 
@@ -111,7 +125,7 @@ class OnnxModel {
   /// The input that varies, those that accompany a sentence, and the output.
   void find_ends() {
     const auto& graph = model_->graph();
-    std::map<std::string, const ::ONNX_NAMESPACE::TensorProto*> stored;
+    std::map<std::string, const TensorProto*> stored;
     for (const auto& tensor : graph.initializer()) stored[tensor.name()] = &tensor;
     std::vector<const ValueInfo*> inputs;
     for (const ValueInfo& input : graph.input()) {
@@ -127,37 +141,55 @@ class OnnxModel {
       if (graph.output_size() == 1 || output.name() == "logits") output_ = output.name();
     }
     detail::require_in(file_, !output_.empty(), "has ", graph.output_size(), " outputs, and none is named logits");
-    if (detail::importing::is_real(input_->type().tensor_type().elem_type())) return;
+    if (!detail::importing::is_real(input_->type().tensor_type().elem_type())) find_lookup(stored);
+  }
 
+  /// The node that turns ids into word vectors, and its table.
+  void find_lookup(const std::map<std::string, const TensorProto*>& stored) {
     std::set<std::string> ids{input_->name()};
-    for (const auto& node : graph.node()) {
-      if (node.input_size() == 0 || node.output_size() != 1 || !detail::importing::is_standard(node.domain())) continue;
-      if ((node.op_type() == "Identity" || node.op_type() == "Cast") && ids.contains(node.input(0)))
+    const auto is_ids = [&](const std::string& name) { return ids.contains(name); };
+    const auto is_default = [](const auto& attribute) { return attribute.name() == "axis" && attribute.i() == 0; };
+    for (const auto& node : model_->graph().node()) {
+      const std::string& type = node.op_type();
+      reads_ids_elsewhere_ = reads_ids_elsewhere_ || type == "If";  // a branch may name them
+      if (std::none_of(node.input().begin(), node.input().end(), is_ids) || type == "Shape" || type == "Size") continue;
+      const bool is_plain = node.output_size() == 1 && detail::importing::is_standard(node.domain());
+      const auto widens = [](const auto& attribute) { return attribute.i() == TensorProto::INT64; };
+      if (is_plain &&
+          (type == "Identity" || (type == "Cast" && node.attribute_size() == 1 && widens(node.attribute(0))))) {
         ids.insert(node.output(0));
-      const auto is_default = [](const auto& attribute) { return attribute.name() == "axis" && attribute.i() == 0; };
-      if (node.op_type() != "Gather" || node.input_size() != 2 || !ids.contains(node.input(1)) ||
-          !stored.contains(node.input(0)) || !std::all_of(node.attribute().begin(), node.attribute().end(), is_default))
-        continue;
-      detail::require_in(file_, lookup_ == nullptr, "looks its token ids up in more than one table");
-      lookup_ = &node;
-      table_ = stored[node.input(0)];
+      } else if (is_plain && type == "Gather" && node.input_size() == 2 && stored.contains(node.input(0)) &&
+                 std::all_of(node.attribute().begin(), node.attribute().end(), is_default)) {
+        detail::require_in(file_, lookup_ == nullptr, "looks its token ids up in more than one table");
+        lookup_ = &node;
+        table_ = stored.at(node.input(0));
+      } else {
+        reads_ids_elsewhere_ = true;
+      }
     }
     detail::require_in(
         file_, lookup_ != nullptr && table_->dims_size() == 2 && detail::importing::is_real(table_->data_type()),
         "input ", detail::excerpt(input_->name()), " holds neither real numbers nor ids for a table");
   }
 
-  /// The stated shape, with 1 for an open batch and `open` for the other open axes.
-  static std::vector<Index> dims_of(const ValueInfo& input, std::vector<Index> open, bool is_sentence = false) {
+  Value looked_up(Builder& graph, const std::vector<Index>& ids) const {
+    const Value table = reader_(graph, *table_);
+    for (const Index id : ids)
+      detail::require(0 <= id && id < table.dims[0], "id ", id, " is outside the vocabulary of ", table.dims[0]);
+    return picked(graph, table, 0, ids);
+  }
+
+  /// The stated shape, with 1 for an open batch, and the end of `last` for other open axes.
+  static std::vector<Index> dims_of(const ValueInfo& input, const std::vector<Index>& last, bool is_sentence = false) {
     const auto& type = input.type().tensor_type();
     detail::require(type.has_shape(), "input ", detail::excerpt(input.name()), " has no shape");
     std::vector<Index> dims;
-    std::size_t used = 0;
     for (const auto& dim : type.shape().dim()) {
-      const bool is_batch = dims.empty() && !(is_sentence && type.shape().dim_size() == 1);
-      detail::require(dim.dim_value() > 0 || is_batch || used < open.size(), "axis ", dims.size(), " of input ",
-                      detail::excerpt(input.name()), " has no fixed size");
-      dims.push_back(dim.dim_value() > 0 ? dim.dim_value() : is_batch ? 1 : open[used++]);
+      const Index from_end = type.shape().dim_size() - std::ssize(dims);
+      const bool is_batch = dims.empty() && !(is_sentence && from_end == 1);
+      detail::require(dim.dim_value() > 0 || is_batch || from_end <= std::ssize(last), "axis ", dims.size(),
+                      " of input ", detail::excerpt(input.name()), " has no fixed size");
+      dims.push_back(dim.dim_value() > 0 ? dim.dim_value() : is_batch ? 1 : last.end()[-from_end]);
     }
     detail::importing::size_of(dims);
     return dims;
@@ -199,7 +231,8 @@ class OnnxModel {
   std::vector<const ValueInfo*> companions_;
   std::string output_;
   const ::ONNX_NAMESPACE::NodeProto* lookup_ = nullptr;
-  const ::ONNX_NAMESPACE::TensorProto* table_ = nullptr;
+  const TensorProto* table_ = nullptr;
+  bool reads_ids_elsewhere_ = false;
 };
 
 /// The graph of a model that reads real numbers.

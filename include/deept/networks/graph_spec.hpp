@@ -110,12 +110,19 @@ using SpecNode = GraphNode<Numbers>;
 /// An operator graph with one input and one output, on no backend yet. `read_onnx` makes one, and a `Graph` runs it.
 class GraphSpec {
  public:
-  // For the library's own importer. The last node is the output.
+  // For the library's own importer. The last node is the output, and needs all but the first.
   GraphSpec(std::vector<detail::SpecNode> nodes, Shape output) : nodes_(std::move(nodes)), output_(std::move(output)) {}
   friend const std::vector<detail::SpecNode>& nodes_of(const GraphSpec& spec) { return spec.nodes_; }
 
   const Shape& input_shape() const { return nodes_.front().shape; }
   const Shape& output_shape() const { return output_; }
+
+  /// Without a final softmax or log-softmax of the whole output. That changes no prediction, and tightens margins.
+  GraphSpec without_softmax() const {
+    const detail::SpecNode& last = nodes_.back();
+    if (!last.is<detail::op::Softmax, detail::op::LogSoftmax>() || last.shape.rows() > 1) return *this;
+    return {{nodes_.begin(), nodes_.end() - 1}, output_};
+  }
 
  private:
   std::vector<detail::SpecNode> nodes_;

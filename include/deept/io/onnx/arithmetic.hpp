@@ -94,7 +94,8 @@ inline Value product(Builder& graph, Value a, Value b) {
   a = expanded(graph, a, dims);
   b = expanded(graph, b, dims);
   const Index x = node_of(graph, a);
-  return a.from(b.is_constant() ? graph.scale(x, b.numbers, a.shape()) : product_of_nodes(graph, x, b.node, a.shape()));
+  if (b.is_constant()) return a.from(graph.scale(x, b.numbers, a.shape(), b.error == 0));
+  return a.from(product_of_nodes(graph, x, b.node, a.shape()));
 }
 
 inline Value negated(Builder& graph, const Value& x) { return product(graph, x, scalar(-1, x.type)); }
@@ -176,7 +177,7 @@ inline Value chosen(Builder& graph, const Value& condition, const Value& a, cons
     const Numbers kept = graph.numbers(part.size(), [&](Index e) {
       return holds[e] != wanted ? 0 : part.is_constant() ? part[e] : 1;
     });
-    if (!part.is_constant()) return part.from(graph.scale(part.node, kept, part.shape()));
+    if (!part.is_constant()) return part.from(graph.scale(part.node, kept, part.shape(), true));
     part.numbers = kept;
     return part;
   };

@@ -9,16 +9,27 @@
 #include <utility>
 #include <vector>
 
+#include <deept/backend/host_memory.hpp>
+#include <deept/backend/pool.hpp>
 #include <deept/io/file.hpp>
 #include <deept/networks/graph_spec.hpp>
 
 namespace deept::detail::importing {
 
+/// The most steps in a graph. Freeing the record of a pass takes stack in proportion.
+inline constexpr Index max_steps = 4096;
+
 /// An import may work out this many numbers, and some more for each byte of the model's files.
 inline constexpr Index free_numbers = Index{1} << 27, numbers_per_byte = 32;
 
+/// Counts `count` numbers against `set_memory_limit`, for as long as the result lives.
+inline std::shared_ptr<void> reserve(Index count) { return Pool<HostMemory>::reserve(count * sizeof(double)); }
+
 inline Numbers share(std::vector<double> numbers) {
-  return std::make_shared<const std::vector<double>>(std::move(numbers));
+  using Counted = std::pair<std::shared_ptr<void>, std::vector<double>>;
+  std::shared_ptr<void> room = reserve(std::ssize(numbers));
+  const auto owner = std::make_shared<const Counted>(std::move(room), std::move(numbers));
+  return {owner, &owner->second};
 }
 
 inline bool all_equal(const std::vector<double>& numbers, double value) {
@@ -42,8 +53,10 @@ class Builder {
   Index size(Index node) const { return nodes_[node].shape.size(); }
   Index operand(Index node, Index which = 0) const { return nodes_[node].operands[which]; }
 
+  /// Call this before working out `numbers` numbers. Throws if they pass the budget, or would not fit in memory.
   void spend(Index numbers) {
     require(numbers <= left_, "the graph needs more than the limit of ", budget_, " numbers for a model of its size");
+    reserve(numbers);
     left_ -= numbers;
   }
 
@@ -71,6 +84,7 @@ class Builder {
 
   Index add(Operation operation, std::vector<Index> operands, Shape shape, Numbers weight = nullptr) {
     spend(shape.size());
+    if (std::holds_alternative<op::Gather>(operation)) held_.push_back(reserve(shape.size()));
     nodes_.push_back({std::move(operation), std::move(operands), std::move(shape), std::move(weight)});
     return std::ssize(nodes_) - 1;
   }
@@ -81,7 +95,14 @@ class Builder {
       x = operand(x);
     }
     if (is_identity(source, size(x))) return x;
-    if (const auto direct = without_round_trip(x, source, shape, 4)) return *direct;
+    // Exporters transpose a value, apply a batch norm or attention's scale, and transpose it back. Going before those
+    // steps lets the two gathers join.
+    const bool only_picks = shape.size() <= size(x) && std::count(source.begin(), source.end(), -1) == 0;
+    if (only_picks && nodes_[x].is<op::Shift, op::Scale>() && follows_gather(x)) {
+      const Numbers weight = numbers(shape.size(), [&](Index e) { return (*nodes_[x].weight)[source[e]]; });
+      const Index before = gather(operand(x), std::move(source), shape);
+      return add(nodes_[x].operation, {before}, shape, weight);
+    }
     return add(op::Gather{std::move(source)}, {x}, shape);
   }
 
@@ -89,16 +110,18 @@ class Builder {
     return all_equal(*offsets, 0) ? x : add(op::Shift{}, {x}, shape, std::move(offsets));
   }
 
-  Index scale(Index x, Numbers factors, const Shape& shape) {
+  /// Factors that are not `exact` keep their step even if they look like 1, since its rounding pays for their error.
+  Index scale(Index x, Numbers factors, const Shape& shape, bool exact) {
+    if (!exact) return add(op::Scale{}, {x}, shape, std::move(factors));
     if (all_equal(*factors, 1)) return x;
-    const auto before = uniform<op::Scale>(x);
+    const auto before = exact_scales_.contains(x) ? uniform<op::Scale>(x) : std::nullopt;
     if (before && std::fma(*before, factors->front(), -1) == 0 && all_equal(*factors, factors->front()))
       return operand(x);
-    return add(op::Scale{}, {x}, shape, std::move(factors));
+    return *exact_scales_.insert(add(op::Scale{}, {x}, shape, std::move(factors))).first;
   }
 
-  Index scale(Index x, double factor, const Shape& shape) {
-    return scale(x, numbers(shape.size(), [&](Index) { return factor; }), shape);
+  Index scale(Index x, double factor, const Shape& shape, bool exact) {
+    return scale(x, numbers(shape.size(), [&](Index) { return factor; }), shape, exact);
   }
 
   /// The one number in the weight of an `Op`, if the node is one and its numbers are all alike.
@@ -110,24 +133,15 @@ class Builder {
   }
 
  private:
-  /// If `source` undoes a gather that lies behind at most `steps` shifts and scales, those steps alone. Exporters
-  /// transpose a value, apply a batch norm or attention's scale, and transpose it back.
-  std::optional<Index> without_round_trip(Index x, const Ids& source, const Shape& shape, int steps) {
-    const SpecNode& node = nodes_[x];
-    if (const auto* inner = node.as<op::Gather>()) {
-      Index next = 0;
-      const auto returns = [&](Index e) { return e >= 0 && inner->source[e] == next++; };
-      if (size(operand(x)) != shape.size() || !std::all_of(source.begin(), source.end(), returns)) return std::nullopt;
-      return operand(x);
-    }
-    if (steps == 0 || !node.is<op::Shift, op::Scale>()) return std::nullopt;
-    const auto before = without_round_trip(operand(x), source, shape, steps - 1);
-    if (!before) return std::nullopt;
-    const Numbers weight = numbers(shape.size(), [&](Index e) { return (*nodes_[x].weight)[source[e]]; });
-    return add(nodes_[x].operation, {*before}, shape, weight);
+  /// Whether at most a few shifts and scales lie between node `x` and a gather.
+  bool follows_gather(Index x) const {
+    for (int steps = 0; steps < 4 && nodes_[x].is<op::Shift, op::Scale>(); ++steps) x = operand(x);
+    return nodes_[x].is<op::Gather>();
   }
 
   std::vector<SpecNode> nodes_;
+  std::set<Index> exact_scales_;
+  std::vector<std::shared_ptr<void>> held_;
   std::set<std::string> files_;
   Index budget_;
   Index left_;

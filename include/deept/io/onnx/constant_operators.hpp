@@ -101,8 +101,10 @@ inline Value modulo(Call& call) {
   });
 }
 
-/// No real number is NaN.
-inline Value is_nan(Call& call) { return expanded(call.graph, scalar(0, TensorProto::BOOL), call[0].dims); }
+inline Value where(Call& call) {
+  require(call.constant(0).type == TensorProto::BOOL, "the condition must hold booleans");
+  return chosen(call.graph, call[0], call[1], call[2]);
+}
 
 /// Between real types a cast changes nothing, since the network is read over the real numbers.
 inline Value cast_to(Call& call, Index to) {

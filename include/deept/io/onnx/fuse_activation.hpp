@@ -97,7 +97,7 @@ inline std::optional<Index> fused_gate(Builder& graph, Index x, Index value, Ind
                                mismatch(polynomial(graph, graph.operand(curve), x), argument)});
   if (!(off <= 0x1p-22)) return std::nullopt;  // four roundings to float32
   const Index activated = graph.add(op::Activate{kind, off + 0x1p-40}, {x}, shape);
-  return graph.scale(activated, (is_silu ? 1 : 2) * height * slope, shape);
+  return graph.scale(activated, (is_silu ? 1 : 2) * height * slope, shape, true);  // the mismatch covers its error
 }
 
 /// The product of two nodes as an activation, if it is one.

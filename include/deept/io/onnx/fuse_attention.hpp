@@ -12,12 +12,13 @@
 namespace deept::detail::importing {
 
 /// A crude bound on the entries of a node that holds for every input. It is finite only shortly after a norm.
-inline double largest_possible(const Builder& graph, Index y, int steps = 12) {
+inline double largest_possible(Builder& graph, Index y, int steps = 12) {
   const SpecNode& node = graph[y];
   if (node.is<op::Norm>()) return std::sqrt(node.shape.columns());
   if (steps == 0 || !node.is<op::Gather, op::Shift, op::Scale, op::Linear>()) return infinity<double>;
   const double before = largest_possible(graph, node.operands[0], steps - 1);
   if (node.is<op::Gather>()) return before;
+  graph.spend(std::ssize(*node.weight));
   double weight = 1;
   for (const double number : *node.weight) weight = std::max(weight, std::abs(number));
   if (node.is<op::Shift>()) return before + weight;
@@ -100,7 +101,8 @@ inline std::optional<Index> fused_attention(Builder& graph, Index weights, Index
   const Index count = std::ssize(seen), size = depth;
   Index query_rows =
       side_by_side(q, queries, size, [&](Index h, Index row, Index i) { return (h * queries + row) * size + i; });
-  for (const double factor : scores->factors) query_rows = graph.scale(query_rows, factor, {queries, heads * size});
+  for (const double factor : scores->factors)
+    query_rows = graph.scale(query_rows, factor, {queries, heads * size}, false);
   const Index key_rows =
       side_by_side(k, count, size, [&](Index h, Index row, Index i) { return (h * size + i) * tokens + seen[row]; });
   const Index value_rows = side_by_side(

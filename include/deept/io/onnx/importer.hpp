@@ -28,6 +28,7 @@ class Importer {
   /// Stored tensors are read at each use, so that those which are only transposed do not stay in memory.
   Value operator[](const std::string& name) {
     if (const auto found = values_.find(name); found != values_.end()) return found->second;
+    require(!nan_tests_.contains(name), "IsNaN is supported only in Where(IsNaN(x), c, x)");
     const auto found = stored_.find(name);
     require(found != stored_.end(), "value ", excerpt(name), " is not defined, or is an output that is not supported");
     return reader_(graph_, *found->second);
@@ -55,6 +56,7 @@ class Importer {
   GraphSpec finish(const std::string& output) {
     const Value result = (*this)[output];
     std::vector<SpecNode> nodes = pruned(graph_, node_of(graph_, result));
+    require(std::ssize(nodes) <= max_steps, "the graph has ", nodes.size(), " steps, over the limit of ", max_steps);
     for (const SpecNode& node : nodes) {
       require(!node.weight || std::all_of(node.weight->begin(), node.weight->end(), is_finite<double>),
               "a weight is infinite, and is not a mask that all heads of an attention share");
@@ -64,13 +66,16 @@ class Importer {
 
  private:
   void run(const NodeProto& node) {
+    if (is_standard(node.domain()) && skips_nan_guard(node)) return;
     const auto found = operators::table().find(node.op_type());
     require(is_standard(node.domain()) && (found != operators::table().end() || node.op_type() == "If"),
             "this operator is not supported");
     require(node.output_size() > 0, "it has no output");
     std::vector<std::optional<Value>> operands;
-    for (const std::string& name : node.input())
+    for (const std::string& name : node.input()) {
       operands.push_back(name.empty() ? std::nullopt : std::optional((*this)[name]));
+      if (operands.back()) graph_.spend(operands.back()->size());
+    }
     Call call(graph_, reader_, node, std::move(operands), opset_);
     const Value first = node.op_type() == "If" ? run_branch(call) : found->second(call);
     call.check_attributes();
@@ -81,6 +86,22 @@ class Importer {
       require(is_real(value.type) || value.is_constant(), "it is supported only for real numbers");
       if (!node.output(i).empty()) define(node.output(i), value);
     }
+  }
+
+  /// Exporters guard a softmax with `Where(IsNaN(x), c, x)`. That is read as `x`, which is unbounded wherever it can be
+  /// undefined. No other node may read the test.
+  bool skips_nan_guard(const NodeProto& node) {
+    if (node.output_size() != 1) return false;
+    if (node.op_type() == "IsNaN" && node.input_size() == 1) {
+      nan_tests_[node.output(0)] = node.input(0);
+      return true;
+    }
+    if (node.op_type() != "Where" || node.input_size() != 3 || values_.contains(node.input(0))) return false;
+    const auto test = nan_tests_.find(node.input(0));
+    if (test == nan_tests_.end() || test->second != node.input(2)) return false;
+    const Value x = (*this)[node.input(2)];
+    define(node.output(0), expanded(graph_, x, common_dims(x.dims, (*this)[node.input(1)].dims)));
+    return true;
   }
 
   /// `If`, on a constant. Names are unique across branches, so one table serves.
@@ -99,6 +120,7 @@ class Importer {
   const TensorReader& reader_;
   Index opset_;
   std::map<std::string, Value> values_;
+  std::map<std::string, std::string> nan_tests_;  ///< what each result of `IsNaN` tested
   std::map<std::string, const TensorProto*> stored_;
 };
 

@@ -13,16 +13,16 @@ namespace deept::detail::importing::operators {
 
 inline Value gemm(Call& call) {
   Builder& graph = call.graph;
-  require(call[0].rank() == 2 && call[1].rank() == 2, "both factors need two axes, but have shapes ",
-          format(call[0].dims), " and ", format(call[1].dims));
-  const Value a = call.integer("transA", 0) != 0 ? swapped(graph, call[0], 0, 1) : call[0];
+  require(call[1].rank() == 2, "the second factor needs two axes, but has shape ", format(call[1].dims));
+  const Value a = call.integer("transA", 0) != 0 && call[0].rank() > 1 ? swapped(graph, call[0], -2, -1) : call[0];
   const bool is_flipped = call.integer("transB", 0) != 0;
   Value y = is_flipped && call[1].is_constant()
                 ? times_rows(graph, a, call[1])
                 : matrix_product(graph, a, is_flipped ? swapped(graph, call[1], 0, 1) : call[1]);
   y = product(graph, y, scalar(call.real("alpha", 1)));
-  const Value beta = scalar(call.real("beta", 1));
-  return call.has(2) ? sum(graph, y, expanded(graph, product(graph, call[2], beta), y.dims)) : y;
+  const double beta = call.real("beta", 1);
+  if (!call.has(2) || beta == 0) return y;
+  return sum(graph, y, expanded(graph, product(graph, call[2], scalar(beta)), y.dims));
 }
 
 inline Value dropout(Call& call) {
@@ -36,6 +36,13 @@ inline Value gelu(Call& call) {
   const std::string form = call.text("approximate", "none");
   require(form == "none" || form == "tanh", "approximation ", excerpt(form), " is not supported");
   return applied(call.graph, op::Activate{form == "tanh" ? Activation::gelu_tanh : Activation::gelu}, call[0]);
+}
+
+inline Value elu(Call& call) {
+  Builder& graph = call.graph;
+  const Value above = rectified(graph, call[0]);
+  const Value below = applied(graph, op::Function::exp, difference(graph, call[0], above));
+  return sum(graph, above, product(graph, sum(graph, below, scalar(-1)), scalar(call.real("alpha", 1))));
 }
 
 inline Value clip(Call& call) {
@@ -77,7 +84,7 @@ Value softmax(Call& call) {
   return swapped(call.graph, applied(call.graph, Op{}, swapped(call.graph, call[0], axis, -1)), axis, -1);
 }
 
-enum class Reduction { sum, mean, largest, least, length };
+enum class Reduction { sum, mean, largest, least, length, product };
 
 inline Value reduced_rows(Builder& graph, const Value& rows, Reduction kind) {
   const Index count = rows.dims[0], length = rows.dims[1];
@@ -88,11 +95,14 @@ inline Value reduced_rows(Builder& graph, const Value& rows, Reduction kind) {
     Value total = picked(graph, rows, 1, {0});
     for (Index k = 1; k < length && total.is_constant(); ++k) {
       const Value next = picked(graph, rows, 1, {k});
-      total = kind == Reduction::largest ? extreme(graph, total, next, 1) : sum(graph, total, next);
+      total = kind == Reduction::largest   ? extreme(graph, total, next, 1)
+              : kind == Reduction::product ? product(graph, total, next)
+                                           : sum(graph, total, next);
     }
     if (total.is_constant())
       return kind == Reduction::mean ? quotient(graph, total, scalar(static_cast<double>(length))) : total;
   }
+  require(kind != Reduction::product, "it is supported only for constants, such as shapes");
   if (kind == Reduction::sum) return times_rows(graph, rows, expanded(graph, scalar(1), {1, length}));
   const Operation operation = kind == Reduction::mean ? Operation(op::Mean{}) : op::MaxPool{rows.shape(), {{length}}};
   return result.from(graph.add(operation, {node_of(graph, rows)}, result.shape()));

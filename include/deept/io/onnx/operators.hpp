@@ -28,7 +28,7 @@ Value activation(Call& call) {
 
 using Operator = Value (*)(Call&);
 
-/// Every supported operator but `If`, by its ONNX name. docs/onnx.md lists them too.
+/// Every supported operator but `If` and `IsNaN`, by its ONNX name. docs/onnx.md lists them too.
 inline const std::map<std::string_view, Operator>& table() {
   static const std::map<std::string_view, Operator> operators{
       {"Abs", [](Call& c) { return leaky(c.graph, c[0], scalar(-1)); }},
@@ -48,6 +48,7 @@ inline const std::map<std::string_view, Operator>& table() {
       {"CumSum", cumulative_sum},
       {"Div", [](Call& c) { return quotient(c.graph, c[0], c[1]); }},
       {"Dropout", dropout},
+      {"Elu", elu},
       {"Equal", compare<std::equal_to<>>},
       {"Erf", [](Call& c) { return applied(c.graph, op::Function::erf, c[0]); }},
       {"Exp", [](Call& c) { return applied(c.graph, op::Function::exp, c[0]); }},
@@ -68,7 +69,6 @@ inline const std::map<std::string_view, Operator>& table() {
       {"HardSwish", hard_swish},
       {"Identity", [](Call& c) { return c[0]; }},
       {"InstanceNormalization", [](Call& c) { return group_norm(c, c[1].size()); }},
-      {"IsNaN", is_nan},
       {"LayerNormalization", layer_norm<Normalise::mean_and_variance>},
       {"LeakyRelu", [](Call& c) { return leaky(c.graph, c[0], scalar(c.real("alpha", 0.01F))); }},
       {"Less", compare<std::less<>>},
@@ -94,6 +94,7 @@ inline const std::map<std::string_view, Operator>& table() {
       {"ReduceMax", reduce<Reduction::largest>},
       {"ReduceMean", reduce<Reduction::mean>},
       {"ReduceMin", reduce<Reduction::least>},
+      {"ReduceProd", reduce<Reduction::product>},
       {"ReduceSum", reduce<Reduction::sum>},
       {"Relu", [](Call& c) { return rectified(c.graph, c[0]); }},
       {"Reshape", reshape},
@@ -112,7 +113,7 @@ inline const std::map<std::string_view, Operator>& table() {
       {"Transpose", transpose},
       {"Trilu", triangle},
       {"Unsqueeze", unsqueeze},
-      {"Where", [](Call& c) { return chosen(c.graph, c.constant(0), c[1], c[2]); }},
+      {"Where", where},
       {"Xor", compare<std::not_equal_to<>>},
   };
   return operators;

@@ -110,6 +110,7 @@ class TensorReader {
     require(length == bytes, name, " has a length of ", length, " bytes, but its shape needs ", bytes);
     require(offset <= size && bytes <= size - offset, name, " is truncated");
     graph.count_file(path.string(), size);
+    const auto room = Pool<HostMemory>::reserve(bytes);
     std::string data(bytes, '\0');
     std::ifstream stream(path, std::ios::binary);
     stream.seekg(static_cast<std::streamoff>(offset)).read(data.data(), static_cast<std::streamsize>(bytes));
