@@ -36,9 +36,9 @@ class NetworkReference final : public Reference {
     }
   }
 
-  deept::Substitutions embed(const std::vector<std::vector<Index>>& ids) const override {
+  deept::Substitutions embed(const std::vector<std::vector<Index>>& ids, std::optional<Index> second) const override {
     if constexpr (reads_text) {
-      return deept::substitutions(network_, ids);
+      return deept::substitutions(network_, ids, second);
     } else {
       fail("this model takes images, not text");
     }

@@ -52,8 +52,8 @@ class Reference {
   virtual Index classes() const = 0;
   /// Empty for a text model.
   virtual std::optional<deept::Shape> image_shape() const = 0;
-  /// The embeddings of every sentence whose token `i` is one of `ids[i]`.
-  virtual deept::Substitutions embed(const std::vector<std::vector<Index>>& ids) const = 0;
+  /// The embeddings of every sentence whose token `i` is one of `ids[i]`. A pair's second sentence starts at `second`.
+  virtual deept::Substitutions embed(const std::vector<std::vector<Index>>& ids, std::optional<Index> second) const = 0;
 
   virtual std::optional<deept::Counterexample> attack(const Values& input, const deept::Perturbation& perturbation,
                                                       double radius, Index label) const = 0;

@@ -110,6 +110,8 @@ Inputs open_sentences(const Settings& settings, const deept::ModelFolder& folder
   std::vector<deept::Sentence> sentences(1);
   if (settings.data) sentences = deept::read_sentences(*settings.data);
   if (settings.text) sentences[0].text = *settings.text;
+  if (settings.text_pair == "") fail("--text-pair is empty");
+  sentences[0].text_pair = settings.text_pair.value_or(sentences[0].text_pair);
   const auto has_synonyms = [](const deept::Sentence& sentence) { return !sentence.synonyms.empty(); };
   if (settings.synonyms && !settings.dictionary && std::none_of(sentences.begin(), sentences.end(), has_synonyms)) {
     fail(*settings.data, " lists no synonyms: give a dictionary with --synonyms FILE");

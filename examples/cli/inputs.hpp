@@ -25,6 +25,7 @@ struct Input {
   std::vector<std::vector<std::string>> tokens = {};
   std::optional<deept::Substitutions> substitutions = {};
   std::vector<SynonymNote> notes = {};
+  std::optional<Index> second = {};  ///< the token at which the second sentence of a pair starts
 };
 
 /// The inputs that the command line selects.

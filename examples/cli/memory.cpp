@@ -13,6 +13,7 @@
 #endif
 
 #include <deept/backend/eigen.hpp>
+#include <deept/io/model_folder.hpp>
 
 #include "fail.hpp"
 
@@ -45,6 +46,12 @@ double size_of_file(const std::filesystem::path& path) {
   return missing ? 0 : static_cast<double>(size);
 }
 
+double size_of_weights(const std::filesystem::path& model) {
+  double bytes = 0;
+  for (const auto& file : deept::ModelFolder::weight_files(model)) bytes += size_of_file(file);
+  return bytes;
+}
+
 }  // namespace
 
 std::size_t parse_size(const std::string& text) {
@@ -63,7 +70,7 @@ std::size_t parse_size(const std::string& text) {
 
 MemoryBudget::MemoryBudget(const Settings& settings)
     : total_(settings.max_memory ? static_cast<double>(*settings.max_memory) : std::min(0.85 * free_memory(), 1e18)),
-      model_(size_of_file(std::filesystem::path(settings.model) / "model.safetensors")),
+      model_(size_of_weights(settings.model)),
       fixed_(program_bytes + model_ + size_of_file(settings.data.value_or(""))) {}
 
 void MemoryBudget::enforce() const {

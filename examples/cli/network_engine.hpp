@@ -18,12 +18,13 @@ namespace cli {
 template <deept::Backend B, class Interface, template <class> class Wrapper, class... Arguments>
 std::unique_ptr<Interface> load_as(const deept::ModelFolder& folder, const Arguments&... arguments) {
   const std::string type = folder.type();
-  if (type == "bert") return std::make_unique<Wrapper<deept::Bert<B>>>(deept::load_bert<B>(folder), arguments...);
+  if (type == "bert" || type == "distilbert")
+    return std::make_unique<Wrapper<deept::Bert<B>>>(deept::load_bert<B>(folder), arguments...);
   if (type == "vit") return std::make_unique<Wrapper<deept::Vit<B>>>(deept::load_vit<B>(folder), arguments...);
   if (type == "mlp") return std::make_unique<Wrapper<deept::Mlp<B>>>(deept::load_mlp<B>(folder), arguments...);
   if (type == "mondeq") return std::make_unique<Wrapper<deept::MonDeq<B>>>(deept::load_mondeq<B>(folder), arguments...);
   fail((folder.path() / "config.json").string(), ": 'model_type' is '", type,
-       "', but must be bert, vit, mlp or mondeq");
+       "', but must be bert, distilbert, vit, mlp or mondeq");
 }
 
 template <class N>

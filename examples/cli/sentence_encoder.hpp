@@ -32,10 +32,34 @@ class SentenceEncoder {
   }
 
   Input encode(const deept::Sentence& sentence) const {
-    const bool as_they_stand = !sentence.tokens.empty();
-    const Words words = as_they_stand ? sentence.tokens : tokenizer_.words(sentence.text);
     std::vector<Words> tokens{{"[CLS]"}};
     std::vector<SynonymNote> notes;
+    append(sentence, tokens, notes);
+    std::optional<Index> second;
+    if (!sentence.text_pair.empty()) {
+      second = std::ssize(tokens);
+      deept::Sentence other;
+      other.text = sentence.text_pair;
+      append(other, tokens, notes);
+    }
+
+    std::vector<std::vector<Index>> ids;
+    for (const Words& choices : tokens) {
+      auto& row = ids.emplace_back();
+      for (const std::string& token : choices) row.push_back(static_cast<Index>(tokenizer_.id(token)));
+    }
+    deept::Substitutions set = reference_.embed(ids, second);
+    Values values{{set.rows(), set.columns()}, {}};
+    for (const auto& row : set.candidates())
+      values.numbers.insert(values.numbers.end(), row.row(0).begin(), row.row(0).end());
+    return {std::move(values), std::nullopt, std::move(tokens), std::move(set), std::move(notes), second};
+  }
+
+ private:
+  /// Adds what may stand at each position of one sentence, and then [SEP].
+  void append(const deept::Sentence& sentence, std::vector<Words>& tokens, std::vector<SynonymNote>& notes) const {
+    const bool as_they_stand = !sentence.tokens.empty();
+    const Words words = as_they_stand ? sentence.tokens : tokenizer_.words(sentence.text);
     for (std::size_t i = 0; i < words.size(); ++i) {
       const Words pieces = as_they_stand ? Words{words[i]} : tokenizer_.tokenize(words[i]);
       for (const std::string& piece : pieces) tokens.push_back({piece});
@@ -53,20 +77,8 @@ class SentenceEncoder {
       note_phrases(words, i, notes);
     }
     tokens.push_back({"[SEP]"});
-
-    std::vector<std::vector<Index>> ids;
-    for (const Words& choices : tokens) {
-      auto& row = ids.emplace_back();
-      for (const std::string& token : choices) row.push_back(static_cast<Index>(tokenizer_.id(token)));
-    }
-    deept::Substitutions set = reference_.embed(ids);
-    Values values{{set.rows(), set.columns()}, {}};
-    for (const auto& row : set.candidates())
-      values.numbers.insert(values.numbers.end(), row.row(0).begin(), row.row(0).end());
-    return {std::move(values), std::nullopt, std::move(tokens), std::move(set), std::move(notes)};
   }
 
- private:
   const Words& look_up(const Words& key) const {
     static const Words none;
     const auto found = dictionary_.find(key);

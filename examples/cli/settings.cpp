@@ -45,10 +45,13 @@ CLI::Validator whole_number(Index least, Index most = 2'000'000'000) {
 }
 
 void add_input_options(CLI::App& app, Settings& s) {
-  app.add_option("MODEL", s.model, "A folder with config.json and model.safetensors")->type_name("")->required();
+  app.add_option("MODEL", s.model, "A folder in Hugging Face's layout")->type_name("")->required();
   app.option_defaults()->group("Input");
   auto* text =
       app.add_option_function<std::string>("--text", [&](const std::string& value) { s.text = value; }, "One sentence");
+  app.add_option_function<std::string>(
+         "--text-pair", [&](const std::string& value) { s.text_pair = value; }, "The second sentence of a pair")
+      ->needs(text);
   auto* data =
       app.add_option("--data", s.data, "Sentences (TSV, CSV, JSON Lines) or images (IDX, .npy, PNG), gzipped or not");
   data->type_name("FILE")->excludes(text);

@@ -25,6 +25,7 @@ struct Settings {
   std::string model;
 
   std::optional<std::string> text;
+  std::optional<std::string> text_pair;
   std::optional<std::string> label;
   std::optional<std::string> data;
   std::optional<std::string> labels;

@@ -95,9 +95,11 @@ std::vector<std::optional<Index>> Verifier::positions(const Input& input) const 
   if (settings_.position >= tokens)
     fail("--position ", *settings_.position, " is past the end: the sentence has tokens 0 to ", tokens - 1);
   if (settings_.position) return {settings_.position};
-  if (tokens == 2) fail("the sentence has no words to perturb");
   std::vector<std::optional<Index>> all;
-  for (Index position = 1; position + 1 < tokens; ++position) all.emplace_back(position);
+  for (Index position = 1; position + 1 < tokens; ++position) {
+    if (position + 1 != input.second) all.emplace_back(position);
+  }
+  if (all.empty()) fail("the sentence has no words to perturb");
   return all;
 }
 

@@ -41,7 +41,7 @@ class Refusals(CommandTest):
             ("has no tensor", {"num_hidden_layers": 2_000_000_000}),
             ("divisor", {"num_attention_heads": 5}),
             ("positive integer", {"hidden_size": "64"}),
-            ("only relu", {"hidden_act": "gelu"}),
+            ("'hidden_act'", {"hidden_act": "mish"}),
             ("layer_norm", {"layer_norm": "rms"}),
             ("position_embedding_type", {"position_embedding_type": "relative_key"}),
             ("is_decoder", {"is_decoder": True}),

@@ -167,6 +167,7 @@ Strings text_seeds() {
           "sep=;\nReviews;;\n\nLABEL; Text;\nPositive; \"a \"\"b\"\"\";\n;;\n",
           "\"1\",\"Bad\\nNo\"\n\"2\",\"Fine\"\n",
           "id|sentiment|text\n0|#1|a\n",
+          "premise,hypothesis,label\na,b,1\n",
           "7\n\n2\n",
           utf16(u"text,label\r\n\U0001F600,1\r\n"),
           "{\"text\": \"a\\u00e9\", \"label\": 1}\n{\"tokens\": [\"a\"], \"synonyms\": [[\"b\"]], \"class\": null}",
@@ -176,7 +177,8 @@ Strings text_seeds() {
 /// The input is both the vocabulary and the text.
 void fuzz_vocabulary(const std::string& bytes) {
   read_or_refuse([&] {
-    const auto tokenizer = WordPieceTokenizer::read(scratch().write("data", bytes), bytes.size() % 2 == 0);
+    const auto tokenizer =
+        WordPieceTokenizer::read(scratch().write("data", bytes), {bytes.size() % 2 == 0, bytes.size() % 4 < 2});
     if (!detail::is_utf8(bytes)) return;
     for (const std::string& piece : tokenizer.tokenize(bytes)) {
       expect(tokenizer.find(piece).value_or(tokenizer.size()) < tokenizer.size(), "pieces from the vocabulary");
@@ -188,6 +190,33 @@ Strings vocabulary_seeds() {
   return {"[UNK]\n[CLS]\n[MASK]\nun\n##able\nunable!\n\nCafé\u00A0İ\n中文\u200B한\n", utf16(u"[UNK]\r\na \r\n##a\r\n")};
 }
 
+void fuzz_tokenizer(const std::string& bytes) {
+  read_or_refuse([&] {
+    const auto tokenizer = read_tokenizer_json(scratch().write("data", bytes));
+    for (const std::string& piece : tokenizer.tokenize("[CLS] A b\u00e9!"))
+      expect(tokenizer.find(piece).value_or(tokenizer.size()) < tokenizer.size(), "pieces from the vocabulary");
+  });
+}
+
+Strings tokenizer_seeds() {
+  auto templated = nlohmann::json::parse(tiny_tokenizer);
+  templated["post_processor"] = nlohmann::json::parse(
+      R"({"type": "TemplateProcessing", "special_tokens": {"[CLS]": {"ids": [1]}, "[SEP]": {"ids": [2]}}})");
+  return {tiny_tokenizer, templated.dump()};
+}
+
+/// The input is the index of two shards.
+void fuzz_shards(const std::string& bytes) {
+  scratch().write("a", safetensors({{"w", Array{1., 2.}}}));
+  scratch().write("b", safetensors({{"v", Array{3., 4.}}}));
+  read_or_refuse([&] {
+    const auto file = Safetensors::read_shards(scratch().write("data", bytes));
+    for (const std::string& name : file.names()) check_finite(file.tensor(name, {2}));
+  });
+}
+
+Strings shards_seeds() { return {R"({"metadata": {"total_size": 32}, "weight_map": {"w": "a", "v": "b"}})"}; }
+
 /// The input is config.json, a form feed, and the settings of the preprocessor and the tokenizer.
 void fuzz_config(const std::string& bytes) {
   using B = EigenBackend<float>;
@@ -195,15 +224,18 @@ void fuzz_config(const std::string& bytes) {
   const std::size_t end = std::min(bytes.find('\f'), bytes.size());
   const std::string settings = end < bytes.size() ? bytes.substr(end + 1) : "{}";
   const auto mentions = [&](const char* type) { return bytes.find(type) < end; };
-  const std::string type = mentions("\"bert\"") ? "bert" : mentions("\"vit\"") ? "vit" : "mlp";
+  const std::string type = mentions("\"bert\"")         ? "bert"
+                           : mentions("\"distilbert\"") ? "distilbert"
+                           : mentions("\"vit\"")        ? "vit"
+                                                        : "mlp";
   scratch().write("config.json", bytes.substr(0, end));
   scratch().write("model.safetensors", models.at(type).weights);
-  scratch().write(type == "bert" ? "tokenizer_config.json" : "preprocessor_config.json", settings);
-  if (type == "bert") scratch().write("vocab.txt", tiny_vocabulary);
+  scratch().write(type.ends_with("bert") ? "tokenizer_config.json" : "preprocessor_config.json", settings);
+  if (type.ends_with("bert")) scratch().write("vocab.txt", tiny_vocabulary);
   read_or_refuse([&] {
     const auto folder = ModelFolder::read(scratch().path());
-    if (type == "bert") load_bert<B>(folder);
-    if (type == "bert") folder.tokenizer();
+    if (type.ends_with("bert")) load_bert<B>(folder);
+    if (type.ends_with("bert")) folder.tokenizer();
     if (type == "vit") load_vit<B>(folder);
     if (type == "mlp") load_mlp<B>(folder);
     expect(folder.class_names(2).size() == 2, "a name for each class");
@@ -214,9 +246,10 @@ Strings config_seeds() {
   Strings seeds;
   for (const auto& [type, model] : tiny_models()) {
     seeds.push_back(model.config.dump() + '\f' +
-                    (type == "bert" ? R"({"do_lower_case":false,"strip_accents":null,"unk_token":"[UNK]"})"
-                                    : R"({"do_normalize":true,"image_mean":[0.5],"image_std":2e-10,"do_resize":true,)"
-                                      R"("size":{"height":2,"width":2},"rescale_factor":0.00392156862745098})"));
+                    (type.ends_with("bert")
+                         ? R"({"do_lower_case":false,"strip_accents":null,"unk_token":"[UNK]"})"
+                         : R"({"do_normalize":true,"image_mean":[0.5],"image_std":2e-10,"do_resize":true,)"
+                           R"("size":{"height":2,"width":2},"rescale_factor":0.00392156862745098})"));
   }
   return seeds;
 }
@@ -232,6 +265,8 @@ constexpr std::array targets{Target{"array", fuzz_array, array_seeds},
                              Target{"safetensors", fuzz_safetensors, safetensors_seeds},
                              Target{"text", fuzz_text, text_seeds},
                              Target{"vocabulary", fuzz_vocabulary, vocabulary_seeds},
+                             Target{"tokenizer", fuzz_tokenizer, tokenizer_seeds},
+                             Target{"shards", fuzz_shards, shards_seeds},
                              Target{"config", fuzz_config, config_seeds}};
 
 const Target* chosen = nullptr;
@@ -244,7 +279,8 @@ extern "C" int LLVMFuzzerInitialize(int*, char***) {
   for (const Target& target : targets) {
     if (name != nullptr && target.name == name) chosen = &target;
   }
-  expect(chosen != nullptr, "DEEPT_PARSER to be array, png, safetensors, text, vocabulary or config");
+  expect(chosen != nullptr,
+         "DEEPT_PARSER to be array, png, safetensors, text, vocabulary, tokenizer, shards or config");
   if (const char* corpus = std::getenv("DEEPT_CORPUS")) {
     int count = 0;
     for (const std::string& seed : chosen->seeds()) {

@@ -14,6 +14,13 @@ struct TinyModel {
 
 inline constexpr const char* tiny_vocabulary = "[UNK]\n[CLS]\n[SEP]\na\n";
 
+/// The same vocabulary as a tokenizer.json.
+inline constexpr const char* tiny_tokenizer =
+    R"({"added_tokens": [{"id": 1, "content": "[CLS]", "normalized": false}],
+        "normalizer": {"type": "BertNormalizer", "lowercase": true}, "pre_tokenizer": {"type": "BertPreTokenizer"},
+        "post_processor": {"type": "BertProcessing", "cls": ["[CLS]", 1], "sep": ["[SEP]", 2]},
+        "model": {"unk_token": "[UNK]", "vocab": {"[UNK]": 0, "[CLS]": 1, "[SEP]": 2, "a": 3}}})";
+
 /// A model of two classes for each `model_type`, with weights of 1. The image models take 2 x 2 grey pixels.
 inline std::map<std::string, TinyModel> tiny_models() {
   std::map<std::string, Array> tensors;
@@ -53,6 +60,19 @@ inline std::map<std::string, TinyModel> tiny_models() {
   add_layer("bert.encoder.layer.0.output.LayerNorm", {2});
   add_layer("bert.pooler.dense", {2, 2});
   finish("bert", encoder + R"("vocab_size": 4, "max_position_embeddings": 3)");
+
+  for (const char* part :
+       {"attention.q_lin", "attention.k_lin", "attention.v_lin", "attention.out_lin", "ffn.lin1", "ffn.lin2"})
+    add_layer(std::string("distilbert.transformer.layer.0.") + part, {2, 2});
+  add("distilbert.embeddings.word_embeddings.weight", {4, 2});
+  add("distilbert.embeddings.position_embeddings.weight", {3, 2});
+  add_layer("distilbert.embeddings.LayerNorm", {2});
+  add_layer("distilbert.transformer.layer.0.sa_layer_norm", {2});
+  add_layer("distilbert.transformer.layer.0.output_layer_norm", {2});
+  add_layer("pre_classifier", {2, 2});
+  add_layer("classifier", {2, 2});
+  finish("distilbert",
+         R"("dim": 2, "hidden_dim": 2, "n_layers": 1, "n_heads": 2, "vocab_size": 4, "max_position_embeddings": 3)");
 
   add_encoder("vit.encoder.layer.0.", "attention.attention");
   add_layer("vit.embeddings.patch_embeddings.projection", {2, 1, 1, 1});

@@ -90,4 +90,22 @@ TEST_CASE("safetensors refuses damaged files", "[io]") {
   CHECK(contains(failure(second_at("[8,4]")), "must be [begin, end]"));
 }
 
+TEST_CASE("shards are read as one file, and must lie beside their index", "[io]") {
+  const TempDir dir;
+  dir.write("one", safetensors({{"a", Array{1., 2.}}}));
+  dir.write("two", safetensors({{"b", Array{3., 4.}}}));
+  dir.write("again", safetensors({{"a", Array{5., 6.}}}));
+  const auto read = [&](const std::string& second) {
+    return Safetensors::read_shards(dir.write("index", R"({"weight_map": {"a": "one", "b": )" + second + "}}"));
+  };
+  const auto refusal = [&](const std::string& second) { return message_of<FileError>([&] { read(second); }); };
+  CHECK(read(R"("two")").tensor("a")(1) == 2);
+  CHECK(read(R"("two")").tensor("b")(1) == 4);
+  CHECK(contains(refusal(R"("again")"), "tensor 'a': is in another shard too"));
+  CHECK(contains(refusal(R"("three")"), "three"));
+  for (const char* name : {R"("../two")", R"("/two")", R"("two\u0000")", R"("two\n")", R"("")", "2"})
+    CHECK(contains(refusal(name), "index: the shard of 'b' must be the name of a file in the same folder"));
+  CHECK(contains(message_of<FileError>([&] { Safetensors::shards(dir.write("index", "[]")); }), "no 'weight_map'"));
+}
+
 }  // namespace deept::test::safetensors_tests

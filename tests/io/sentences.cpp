@@ -121,4 +121,18 @@ TEST_CASE("a synonym dictionary maps words to lists", "[io]") {
   CHECK_THROWS_AS(dictionary("[]"), FileError);
 }
 
+TEST_CASE("a pair of sentences is found under its usual names", "[io]") {
+  for (const char* file :
+       {"label\tsentence2\tsentence1\n1\tb\ta\n", "Premise,Hypothesis,gold_label\na,b,1\n",
+        "index\tquestion\tsentence\tlabel\n7\ta\tb\t1\n", "id,question1,question2,is_duplicate\n7,a,b,1\n",
+        R"({"text": "a", "text_pair": "b", "label": 1})", R"({"text1": "a", "text2": "b", "label": 1})"}) {
+    CAPTURE(file);
+    CHECK(rows(file) == Strings{"a=1"});
+    CHECK(read(file).at(0).text_pair == "b");
+  }
+  CHECK(rows("premise,hypothesis\na,\nc,d\n") == Strings{"line 2: the second text is empty", "c=none"});
+  CHECK(contains(failure("premise,label\na,1\n"), "none for the second"));
+  CHECK(contains(failure("text,text1,text2\na,b,c\n"), "has both 'text' and 'text1'"));
+}
+
 }  // namespace deept::test::sentences_tests

@@ -26,8 +26,8 @@ std::string outcome(const std::string& type, const std::string& file, const std:
     const auto folder = ModelFolder::read(dir.path());
     if (folder.type() == "mlp") load_mlp<B>(folder);
     if (folder.type() == "vit") load_vit<B>(folder);
-    if (folder.type() == "bert") load_bert<B>(folder);
-    if (folder.type() == "bert") folder.tokenizer();
+    if (folder.type().ends_with("bert")) load_bert<B>(folder);
+    if (folder.type().ends_with("bert")) folder.tokenizer();
   } catch (const FileError& error) {
     return error.what();
   }
@@ -50,6 +50,7 @@ TEST_CASE("a config may hold notes, nulls and what Hugging Face saves", "[io]") 
   CHECK(outcome("mlp", "config.json", R"("_note": "mine", "dropout": null, "input_size": 4.0)") == "loaded");
   CHECK(outcome("bert", "config.json", R"("architectures": ["BertForSequenceClassification"], "use_cache": true,
       "hidden_dropout_prob": 0.1, "is_decoder": false, "torch_dtype": "float32", "pruned_heads": {})") == "loaded");
+  CHECK(outcome("distilbert", "config.json", R"("activation": "gelu_new", "tie_weights_": true)") == "loaded");
   CHECK(outcome("vit", "config.json", R"("encoder_stride": 16, "pooler_act": "tanh", "qkv_bias": true)") == "loaded");
 }
 
@@ -62,8 +63,12 @@ TEST_CASE("a config setting that is unknown or not implemented is refused", "[io
                 {R"("layernorm": "no_var")", R"("is_causal": true)", R"("quantization_config": {})",
                  R"("auto_map": {"AutoModel": "own.Model"})", R"("architectures": ["BertForTokenClassification"])",
                  R"("is_encoder_decoder": true)", R"("pruned_heads": {"0": [1]})"});
+  check_refused("distilbert", "config.json",
+                {R"("hidden_size": 2)", R"("layer_norm_eps": 1e-5)", R"("activation": "mish")", R"("n_heads": 3)",
+                 R"("architectures": ["DistilBertForMaskedLM"])"});
   check_refused("vit", "config.json",
-                {R"("position_embedding_type": "rotary")", R"("is_decoder": true)", R"("image_size": 8193)"});
+                {R"("position_embedding_type": "rotary")", R"("is_decoder": true)", R"("image_size": 8193)",
+                 R"("image_size": [2, 2, 2])", R"("patch_size": [1, 2])"});
 }
 
 TEST_CASE("a preprocessor may only scale and normalise", "[io]") {
@@ -89,10 +94,10 @@ TEST_CASE("a tokenizer must be BERT's own", "[io]") {
       "added_tokens_decoder": {"1": {"content": "[CLS]", "special": true}})") == "loaded");
   check_refused(
       "bert", "tokenizer_config.json",
-      {R"("lowercase": false)", R"("strip_accents": false)", R"("tokenize_chinese_chars": false)",
-       R"("do_basic_tokenize": false)", R"("never_split": ["a-b"])", R"("split_special_tokens": true)",
-       R"("tokenizer_class": "BertJapaneseTokenizer")", R"("cls_token": "<s>")",
-       R"("added_tokens_decoder": {"3": {"content": "a"}})", R"("added_tokens_decoder": {"2": {"content": "[CLS]"}})"});
+      {R"("lowercase": false)", R"("tokenize_chinese_chars": false)", R"("do_basic_tokenize": false)",
+       R"("never_split": ["a-b"])", R"("split_special_tokens": true)", R"("tokenizer_class": "BertJapaneseTokenizer")",
+       R"("cls_token": "<s>")", R"("added_tokens_decoder": {"3": {"content": "a"}})",
+       R"("added_tokens_decoder": {"2": {"content": "[CLS]"}})"});
   check_refused("bert", "special_tokens_map.json", {R"("additional_special_tokens": ["[E1]"])"});
   check_refused("bert", "added_tokens.json", {R"("covid": 4)"});
 }

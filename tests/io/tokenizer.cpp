@@ -10,7 +10,7 @@ using Words = std::vector<std::string>;
 
 WordPieceTokenizer make(bool lowercase = true,
                         const std::string& vocabulary = "[PAD]\n[UNK]\n[MASK]\nun\nuna\n##ble\n##b\na\n##a\n!\n##ß\n") {
-  return WordPieceTokenizer::read(TempDir().write("vocab.txt", vocabulary), lowercase);
+  return WordPieceTokenizer::read(TempDir().write("vocab.txt", vocabulary), {lowercase, lowercase});
 }
 
 }  // namespace

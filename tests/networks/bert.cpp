@@ -23,6 +23,12 @@ TEST_CASE("embed adds words and positions", "[networks]") {
   check_close(to_matrix(embed(model, {7, 2})).row(1), exact.words.row(2) + exact.positions.row(1));
   check_refused([&] { embed(model, {8}); }, "id 8");
   check_refused([&] { embed(model, {0, 0, 0, 0, 0, 0}); }, "6 tokens");
+  check_refused([&] { embed(model, {7, 2}, 1); }, "no embeddings for the second sentence");
+  auto paired = model;
+  paired.pair_position_embeddings = Matrix(-exact.positions);
+  check_close(to_matrix(embed(paired, {7, 2}, 1)).row(0), exact.words.row(7) + exact.positions.row(0));
+  check_close(to_matrix(embed(paired, {7, 2}, 1)).row(1), exact.words.row(2) - exact.positions.row(1));
+  check_refused([&] { embed(paired, {7, 2}, 2); }, "cannot start at token 2");
 }
 
 TEST_CASE("a schedule sets each layer's method and budget", "[networks]") {

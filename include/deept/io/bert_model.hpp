@@ -7,33 +7,55 @@
 #include <deept/networks/bert.hpp>
 
 namespace deept {
+namespace detail {
 
-/// The network in a folder of type "bert". Throws `FileError` for a wrong shape or a setting that is not implemented.
+/// A BERT with its embeddings and its head, and no layers yet. DistilBERT has no `types`.
+template <Backend B>
+Bert<B> bert_without_layers(WeightReader<B>& reader, const std::string& prefix, const std::string& pooler,
+                            Index types) {
+  const Config& config = reader.config();
+  const Index features = reader.features(), positions = config.size("max_position_embeddings", 512);
+  const Array places = reader.array(prefix + "position_embeddings.weight", {positions, features});
+  const Array shifts = types > 0 ? reader.array(prefix + "token_type_embeddings.weight", {types, features}) : Array();
+  const auto places_of_type = [&](Index type) {
+    Array sums = places;
+    for (Index e = 0; e < positions * features && types > 0; ++e)
+      sums.data()[e] += shifts.data()[type * features + e % features];
+    return reader.tensor(prefix + "position_embeddings.weight", sums, {positions, features});
+  };
+  Bert<B> model{reader.tensor(prefix + "word_embeddings.weight", {vocabulary_size(config), features}),
+                places_of_type(0),
+                reader.layer_norm(prefix + "LayerNorm"),
+                {},
+                reader.linear(pooler, features, features),
+                reader.classifier("classifier", features)};
+  if (types != 1) model.pair_position_embeddings = places_of_type(1);
+  return model;
+}
+
+}  // namespace detail
+
+/// The network in a folder of type "bert" or "distilbert". Throws `FileError` for a wrong shape or a setting that is
+/// not implemented.
 template <Backend B>
 Bert<B> load_bert(const ModelFolder& folder) {
-  detail::WeightReader<B> reader(folder, "bert");
-  const detail::Config& config = reader.config();
-  config.only("position_embedding_type", "absolute");
-  config.only("is_decoder", false);
-  config.only("add_cross_attention", false);
-  const Index features = config.size("hidden_size"), positions = config.size("max_position_embeddings");
-
-  const std::string table = "bert.embeddings.position_embeddings.weight";
-  Array offsets = reader.array(table, {positions, features});
-  const Array types =
-      reader.array("bert.embeddings.token_type_embeddings.weight", {config.size("type_vocab_size", 2), features});
-  for (Index e = 0; e < positions * features; ++e) offsets.data()[e] += types.data()[e % features];
-
-  Bert<B> model{reader.tensor("bert.embeddings.word_embeddings.weight", {config.size("vocab_size"), features}),
-                reader.tensor(table, offsets, {positions, features}),
-                reader.layer_norm("bert.embeddings.LayerNorm"),
-                {},
-                reader.linear("bert.pooler.dense", features, features),
-                reader.classifier("classifier", features)};
-  for (Index i = 0; i < config.size("num_hidden_layers"); ++i) {
-    model.layers.push_back(reader.encoder_layer(detail::concat("bert.encoder.layer.", i, "."), "attention.self",
-                                                "attention.output.LayerNorm", "output.LayerNorm"));
+  if (folder.type() == "distilbert") {
+    detail::WeightReader<B> reader(folder, "distilbert");
+    Bert<B> model = detail::bert_without_layers(reader, "distilbert.embeddings.", "pre_classifier", 0);
+    model.pooler_activation = Activation::relu;
+    model.layers =
+        reader.encoder_layers({"distilbert.transformer.layer.", "attention.q_lin", "attention.k_lin", "attention.v_lin",
+                               "attention.out_lin", "sa_layer_norm", "ffn.lin1", "ffn.lin2", "output_layer_norm"});
+    reader.require_all_used();
+    return model;
   }
+  detail::WeightReader<B> reader(folder, "bert");
+  reader.config().only("position_embedding_type", "absolute");
+  Bert<B> model = detail::bert_without_layers(reader, "bert.embeddings.", "bert.pooler.dense",
+                                              reader.config().size("type_vocab_size", 2));
+  model.layers = reader.encoder_layers({"bert.encoder.layer.", "attention.self.query", "attention.self.key",
+                                        "attention.self.value", "attention.output.dense", "attention.output.LayerNorm",
+                                        "intermediate.dense", "output.dense", "output.LayerNorm"});
   reader.require_all_used();
   return model;
 }
@@ -44,6 +66,14 @@ inline std::vector<Index> token_ids(const WordPieceTokenizer& tokenizer, const s
   for (const std::string& piece : pieces) ids.push_back(static_cast<Index>(tokenizer.id(piece)));
   ids.push_back(static_cast<Index>(tokenizer.id("[SEP]")));
   return ids;
+}
+
+/// `[CLS] first [SEP] second [SEP]`. The second sentence starts at `first.size() + 2`, which `embed` must be told.
+inline std::vector<Index> token_ids(const WordPieceTokenizer& tokenizer, std::vector<std::string> first,
+                                    const std::vector<std::string>& second) {
+  first.emplace_back("[SEP]");
+  first.insert(first.end(), second.begin(), second.end());
+  return token_ids(tokenizer, first);
 }
 
 }  // namespace deept

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <filesystem>
 #include <string>
@@ -10,6 +11,17 @@
 
 namespace deept::detail {
 
+/// A broken link is not absent: its reader should report it.
+inline bool is_absent(const std::filesystem::path& path) {
+  std::error_code ignored;
+  return std::filesystem::symlink_status(path, ignored).type() == std::filesystem::file_type::not_found;
+}
+
+/// A token, which Hugging Face saves as a string or as an object.
+inline nlohmann::json token_content(const nlohmann::json& token) {
+  return token.contains("content") ? token["content"] : token;
+}
+
 /// A JSON object of settings. A null counts as absent, and every failure is a `FileError` that names file and key.
 class Config {
  public:
@@ -19,9 +31,7 @@ class Config {
 
   /// No settings, if there is no such file.
   static Config optional(const std::filesystem::path& path) {
-    std::error_code ignored;
-    const bool absent = std::filesystem::symlink_status(path, ignored).type() == std::filesystem::file_type::not_found;
-    return absent ? Config(path.string(), nlohmann::json::object()) : Config(path);
+    return is_absent(path) ? Config(path.string(), nlohmann::json::object()) : Config(path);
   }
 
   const std::string& file() const { return file_; }
@@ -32,6 +42,12 @@ class Config {
     return json_[key];
   }
 
+  /// The object under `key`.
+  Config section(const std::string& key) const {
+    check(key, at(key).is_object(), "an object");
+    return {concat(file_, ", in '", key, "'"), at(key)};
+  }
+
   Index size(const std::string& key) const {
     const auto& value = at(key);
     const double number = value.is_number() ? value.get<double>() : 0;
@@ -39,6 +55,14 @@ class Config {
     return static_cast<Index>(number);
   }
   Index size(const std::string& key, Index fallback) const { return has(key) ? size(key) : fallback; }
+
+  /// A height and a width, given as a list of the two or as one size for both.
+  std::array<Index, 2> sides(const std::string& key, Index fallback) const {
+    if (!has(key) || !at(key).is_array()) return {size(key, fallback), size(key, fallback)};
+    check(key, at(key).size() == 2, "a size or a list of two");
+    const auto side = [&](std::size_t axis) { return Config(file_, {{key, at(key)[axis]}}).size(key); };
+    return {side(0), side(1)};
+  }
 
   double positive(const std::string& key, double fallback) const {
     if (!has(key)) return fallback;

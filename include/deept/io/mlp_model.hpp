@@ -14,7 +14,7 @@ namespace deept {
 template <Backend B>
 Mlp<B> load_mlp(const ModelFolder& folder) {
   detail::WeightReader<B> reader(folder, "mlp");
-  reader.require_relu("relu");
+  reader.require_relu();
   std::set<Index> places;
   for (const std::string& name : folder.weights().names()) {
     Index place = 0;
@@ -27,8 +27,8 @@ Mlp<B> load_mlp(const ModelFolder& folder) {
   std::vector<Linear<B>> layers;
   for (const Index place : places) {
     const std::string name = std::to_string(place);
-    detail::require_in((folder.path() / "model.safetensors").string(), !places.contains(place - 1), "layers ",
-                       place - 1, " and ", place, " leave no place for a ReLU between them");
+    detail::require_in(folder.weights().file(), !places.contains(place - 1), "layers ", place - 1, " and ", place,
+                       " leave no place for a ReLU between them");
     const Index inputs = layers.empty() ? input_size : layers.back().bias.size();
     const bool has_bias = folder.weights().contains(name + ".bias");
     layers.push_back(place == *places.rbegin() ? reader.classifier(name, inputs, has_bias)

@@ -6,11 +6,12 @@
 
 #include <deept/io/safetensors.hpp>
 #include <deept/io/settings.hpp>
-#include <deept/io/tokenizer.hpp>
+#include <deept/io/tokenizer_json.hpp>
 
 namespace deept {
 
-/// A model in Hugging Face's layout: config.json, model.safetensors, and vocab.txt or preprocessor_config.json.
+/// A model in Hugging Face's layout: config.json, model.safetensors or its shards, and the files of a tokenizer or an
+/// image processor.
 /// `load_bert` and its like turn one into weights on a backend. Every failure is a `FileError`.
 class ModelFolder {
  public:
@@ -18,6 +19,11 @@ class ModelFolder {
     std::error_code ignored;
     detail::require_in(path.string(), std::filesystem::is_directory(path, ignored), "is not a model folder");
     return ModelFolder(path);
+  }
+
+  /// The files that `read` would load the weights from, to tell beforehand how large they are.
+  static std::vector<std::filesystem::path> weight_files(const std::filesystem::path& path) {
+    return is_sharded(path) ? Safetensors::shards(path / index_name) : std::vector{path / weights_name};
   }
 
   const std::filesystem::path& path() const { return path_; }
@@ -46,16 +52,24 @@ class ModelFolder {
     return names;
   }
 
-  /// From vocab.txt: uncased, unless a tokenizer_config.json says otherwise.
+  /// From tokenizer.json, or else from vocab.txt. It is uncased unless tokenizer_config.json says otherwise.
   WordPieceTokenizer tokenizer() const {
     const auto settings = detail::Config::optional(path_ / "tokenizer_config.json");
-    const bool lowercase = settings.flag("do_lower_case", true);
-    const auto file = path_ / "vocab.txt";
-    auto tokenizer = WordPieceTokenizer::read(file, lowercase);
+    const Casing casing = detail::casing_of(settings);
+    const bool as_it_stands = detail::follows_tokenizer_json(settings);
+    const bool has_json = as_it_stands || !detail::is_absent(path_ / "tokenizer.json");
+    const auto file = path_ / (has_json ? "tokenizer.json" : "vocab.txt");
+    detail::require_in(path_.string(), has_json || !detail::is_absent(file),
+                       "has neither tokenizer.json nor vocab.txt");
+    auto tokenizer = has_json ? read_tokenizer_json(file) : WordPieceTokenizer::read(file, casing);
+    detail::require_in(file.string(), as_it_stands || tokenizer.casing() == casing,
+                       "its normalizer differs from 'do_lower_case' (true by default) or 'strip_accents' in "
+                       "tokenizer_config.json; set those to what the model was trained with");
     for (const char* token : {"[CLS]", "[SEP]"})
       detail::require_in(file.string(), tokenizer.find(token).has_value(), "has no ", token);
-    detail::require_in(file.string(), std::cmp_less_equal(tokenizer.size(), config_.size("vocab_size")), "has ",
-                       tokenizer.size(), " tokens, more than the model's ", config_.size("vocab_size"));
+    const Index most = detail::vocabulary_size(config_);
+    detail::require_in(file.string(), std::cmp_less_equal(tokenizer.size(), most), "has ", tokenizer.size(),
+                       " tokens, more than the model's ", most);
     detail::check_tokenizer_settings(settings, tokenizer);
     detail::check_tokenizer_settings(detail::Config::optional(path_ / "special_tokens_map.json"), tokenizer);
     detail::Config::optional(path_ / "added_tokens.json").only_keys("[PAD] [UNK] [CLS] [SEP] [MASK]");
@@ -65,8 +79,30 @@ class ModelFolder {
   friend const detail::Config& config_of(const ModelFolder& folder) { return folder.config_; }
 
  private:
+  static constexpr const char* weights_name = "model.safetensors";
+  static constexpr const char* index_name = "model.safetensors.index.json";
+
   explicit ModelFolder(const std::filesystem::path& path)
-      : path_(path), config_(path / "config.json"), weights_(Safetensors::read(path / "model.safetensors")) {}
+      : path_(path), config_(path / "config.json"), weights_(read_weights()) {}
+
+  static bool is_sharded(const std::filesystem::path& path) {
+    return detail::is_absent(path / weights_name) && !detail::is_absent(path / index_name);
+  }
+
+  Safetensors read_weights() const {
+    if (is_sharded(path_)) return Safetensors::read_shards(path_ / index_name);
+    const bool pickled =
+        !detail::is_absent(path_ / "pytorch_model.bin") || !detail::is_absent(path_ / "pytorch_model.bin.index.json");
+    if (pickled && detail::is_absent(path_ / weights_name)) {
+      throw FileError(
+          detail::concat(path_.string(),
+                         ": its weights are a pickle, which can run code when it is read. To convert them, run this in "
+                         "that folder: python -c \"from transformers import AutoModelFor",
+                         type() == "vit" ? "Image" : "Sequence",
+                         "Classification as M; M.from_pretrained('.').save_pretrained('.')\""));
+    }
+    return Safetensors::read(path_ / weights_name);
+  }
 
   std::filesystem::path path_;
   detail::Config config_;

@@ -13,7 +13,7 @@ namespace deept {
 template <Backend B>
 MonDeq<B> load_mondeq(const ModelFolder& folder) {
   detail::WeightReader<B> reader(folder, "mondeq");
-  reader.require_relu("relu");
+  reader.require_relu();
   const detail::Config& config = reader.config();
   const Index inputs = config.size("input_size"), neurons = config.size("hidden_size");
   const Index classes = config.size("num_labels");

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -17,12 +18,41 @@
 
 namespace deept {
 
-/// The tensors of a .safetensors file. F16, BF16, F32 and F64 convert to doubles exactly; a tensor of another type
-/// is an error only when asked for. Every failure is a `FileError`. Threads may share a const object.
+/// The tensors of a .safetensors file, or of its shards. F16, BF16, F32 and F64 convert to doubles exactly; a tensor of
+/// another type is an error only when asked for. Every failure is a `FileError`. Threads may share a const object.
 class Safetensors {
  public:
   /// Reads the file and checks that its tensors cover its data, without gap or overlap.
-  static Safetensors read(const std::filesystem::path& path) { return Safetensors(path); }
+  static Safetensors read(const std::filesystem::path& path) {
+    Safetensors weights(path);
+    weights.add_file(path);
+    return weights;
+  }
+
+  /// Reads every shard that a model.safetensors.index.json names. No tensor may be in two.
+  static Safetensors read_shards(const std::filesystem::path& index) {
+    Safetensors weights(index);
+    for (const auto& shard : shards(index)) weights.add_file(shard);
+    return weights;
+  }
+
+  /// The files that an index names, all of which lie beside it.
+  static std::vector<std::filesystem::path> shards(const std::filesystem::path& index) {
+    const nlohmann::json json = detail::read_json(index);
+    detail::require_in(index.string(), json.contains("weight_map") && json["weight_map"].is_object(),
+                       "has no 'weight_map' from tensors to files");
+    std::set<std::filesystem::path> paths;
+    for (const auto& item : json["weight_map"].items()) {
+      const std::string name = item.value().is_string() ? item.value().get<std::string>() : "";
+      detail::require_in(index.string(), is_plain_name(name), "the shard of ", detail::excerpt(item.key()),
+                         " must be the name of a file in the same folder");
+      paths.insert(index.parent_path() / name);
+    }
+    return {paths.begin(), paths.end()};
+  }
+
+  /// The file that was read, or the index.
+  const std::string& file() const { return file_; }
 
   bool contains(const std::string& name) const { return entries_.contains(name); }
 
@@ -43,7 +73,7 @@ class Safetensors {
     const auto format = format_of(found.dtype);
     detail::require_in(where, format.has_value(), "its type ", detail::excerpt(found.dtype),
                        " is not F16, BF16, F32 or F64");
-    const std::string_view bytes = std::string_view(data_).substr(found.begin);
+    const std::string_view bytes = std::string_view(shards_[found.shard].data).substr(found.begin);
     Array values = Array::from_shape(found.shape);
     for (std::size_t i = 0; i < values.size(); ++i) {
       const double value = format->load(bytes, i);
@@ -67,21 +97,42 @@ class Safetensors {
     detail::Extents shape;
     std::size_t begin;
     std::size_t end;
+    std::size_t shard = 0;
   };
 
-  explicit Safetensors(const std::filesystem::path& path) : file_(path.string()), data_(detail::read_bytes(path)) {
-    detail::require_in(file_, !data_.starts_with("version https://git-lfs"),
+  struct Shard {
+    std::string file;
+    std::string data;
+  };
+
+  explicit Safetensors(const std::filesystem::path& path) : file_(path.string()) {}
+
+  /// Whether `name` stays in its folder, and can stand in a message.
+  static bool is_plain_name(const std::string& name) {
+    const auto is_odd = [](unsigned char c) { return c < ' ' || c == '/' || c == '\\'; };
+    return !name.empty() && name.size() < 256 && std::none_of(name.begin(), name.end(), is_odd);
+  }
+
+  void add_file(const std::filesystem::path& path) {
+    auto& [file, data] = shards_.emplace_back(Shard{path.string(), detail::read_bytes(path)});
+    detail::require_in(file, !data.starts_with("version https://git-lfs"),
                        "is a Git LFS pointer, not the weights; run 'git lfs pull'");
-    detail::require_in(file_, data_.size() > 8 && data_[8] == '{', "is not a safetensors file");
-    const std::size_t length = detail::load_unsigned(std::string_view(data_).substr(0, 8), false);
-    detail::require_in(file_, length <= data_.size() - 8, "is truncated: its header needs ", length, " bytes, and ",
-                       data_.size() - 8, " are there");
-    const nlohmann::json header = detail::parse_json(std::string_view(data_).substr(8, length), file_);
-    data_.erase(0, 8 + length);
+    detail::require_in(file, data.size() > 8 && data[8] == '{', "is not a safetensors file");
+    const std::size_t length = detail::load_unsigned(std::string_view(data).substr(0, 8), false);
+    detail::require_in(file, length <= data.size() - 8, "is truncated: its header needs ", length, " bytes, and ",
+                       data.size() - 8, " are there");
+    const nlohmann::json header = detail::parse_json(std::string_view(data).substr(8, length), file);
+    data.erase(0, 8 + length);
+    std::vector<std::pair<std::size_t, std::size_t>> ranges;
     for (const auto& item : header.items()) {
-      if (item.key() != "__metadata__") entries_.emplace(item.key(), parse_entry(item.value(), locate(item.key())));
+      if (item.key() == "__metadata__") continue;
+      const std::string where = locate(file, item.key());
+      Entry parsed = parse_entry(item.value(), where);
+      parsed.shard = shards_.size() - 1;
+      ranges.emplace_back(parsed.begin, parsed.end);
+      detail::require_in(where, entries_.emplace(item.key(), std::move(parsed)).second, "is in another shard too");
     }
-    check_coverage();
+    check_coverage(shards_.back(), std::move(ranges));
   }
 
   static std::optional<detail::NumberFormat> format_of(const std::string& dtype) {
@@ -108,19 +159,17 @@ class Safetensors {
     return result;
   }
 
-  void check_coverage() const {
-    std::vector<std::pair<std::size_t, std::size_t>> ranges;
-    ranges.reserve(entries_.size());
-    for (const auto& named : entries_) ranges.emplace_back(named.second.begin, named.second.end);
+  static void check_coverage(const Shard& shard, std::vector<std::pair<std::size_t, std::size_t>> ranges) {
+    const auto& [file, data] = shard;
     std::sort(ranges.begin(), ranges.end());
     std::size_t covered = 0;
     for (const auto& [begin, end] : ranges) {
-      detail::require_in(file_, begin == covered, "its tensors ", begin < covered ? "overlap" : "leave a gap",
+      detail::require_in(file, begin == covered, "its tensors ", begin < covered ? "overlap" : "leave a gap",
                          " at offset ", std::min(begin, covered));
       covered = end;
     }
-    detail::require_in(file_, covered == data_.size(), covered > data_.size() ? "is truncated" : "is too long",
-                       ": its tensors need ", covered, " bytes, and ", data_.size(), " are there");
+    detail::require_in(file, covered == data.size(), covered > data.size() ? "is truncated" : "is too long",
+                       ": its tensors need ", covered, " bytes, and ", data.size(), " are there");
   }
 
   const Entry& entry(const std::string& name) const {
@@ -128,10 +177,13 @@ class Safetensors {
     return entries_.at(name);
   }
 
-  std::string locate(const std::string& name) const { return file_ + ", tensor " + detail::excerpt(name); }
+  static std::string locate(const std::string& file, const std::string& name) {
+    return file + ", tensor " + detail::excerpt(name);
+  }
+  std::string locate(const std::string& name) const { return locate(shards_[entry(name).shard].file, name); }
 
   std::string file_;
-  std::string data_;
+  std::vector<Shard> shards_;
   std::map<std::string, Entry> entries_;
 };
 

@@ -19,6 +19,7 @@ namespace deept {
 /// One row of a text data set. It has a `text`, `tokens` or both, unless it has an `error`.
 struct Sentence {
   std::string text;
+  std::string text_pair;                           ///< The second sentence, if the row is a pair.
   std::vector<std::string> tokens;                 ///< To be looked up in the vocabulary as they stand.
   std::vector<std::vector<std::string>> synonyms;  ///< One list a token, or empty if the row gives none.
   std::optional<std::string> label;                ///< For `parse_label`.
@@ -30,7 +31,33 @@ namespace detail {
 
 inline std::optional<std::size_t> find_label(const std::vector<std::string>& names, const std::string& where) {
   const auto found = find_name(names, {"label", "labels"}, where);
-  return found ? found : find_name(names, {"class", "polarity", "sentiment", "target"}, where);
+  return found ? found
+               : find_name(names, {"class", "gold_label", "is_duplicate", "polarity", "sentiment", "target"}, where);
+}
+
+/// Which of some columns or keys hold the text, and the second of a pair.
+struct TextPlaces {
+  std::optional<std::size_t> first;
+  std::optional<std::size_t> second;
+};
+
+inline TextPlaces find_texts(const std::vector<std::string>& names, const std::string& where) {
+  TextPlaces places{find_name(names, {"sentence", "text"}, where),
+                    find_name(names, {"sentence_pair", "text_pair"}, where)};
+  if (const auto question = find_name(names, {"question"}, where); question && places.first && !places.second)
+    places = {question, places.first};
+  for (const auto& [first, second] : {std::pair{"sentence1", "sentence2"},
+                                      {"text1", "text2"},
+                                      {"text_a", "text_b"},
+                                      {"premise", "hypothesis"},
+                                      {"question1", "question2"}}) {
+    const TextPlaces pair{find_name(names, {first}, where), find_name(names, {second}, where)};
+    if (!pair.first || !pair.second) continue;
+    if (places.first)
+      throw FileError(concat(where, ": has both ", excerpt(names[*places.first]), " and '", first, "'; keep one"));
+    places = pair;
+  }
+  return places;
 }
 
 /// What `parse(where)` makes of a row, or its `FileError` as the row's `error`.
@@ -61,12 +88,17 @@ inline Sentence json_sentence(const nlohmann::json& object, const std::string& w
     if (!item.value().is_null()) keys.push_back(item.key());
   }
   Sentence sentence;
-  if (const auto key = find_name(keys, {"sentence", "text"}, where)) {
-    require_in(where, object[keys[*key]].is_string(), "'", keys[*key], "' must be a string");
-    sentence.text = trim(object[keys[*key]].get<std::string>());
-  }
+  const auto text_at = [&](std::size_t key) {
+    require_in(where, object[keys[key]].is_string(), "'", keys[key], "' must be a string");
+    return std::string(trim(object[keys[key]].get_ref<const std::string&>()));
+  };
+  const TextPlaces texts = find_texts(keys, where);
+  if (texts.first) sentence.text = text_at(*texts.first);
+  if (texts.second) sentence.text_pair = text_at(*texts.second);
+  require_in(where, !texts.second || !sentence.text_pair.empty(), "the second text is empty");
   if (const auto key = find_name(keys, {"tokens"}, where)) {
     sentence.tokens = json_words(object[keys[*key]], "'tokens'", where);
+    require_in(where, !texts.second, "a pair of texts cannot have 'tokens'");
   }
   require_in(where, !sentence.text.empty() || !sentence.tokens.empty(), "has no 'text', 'sentence' or 'tokens'");
   if (const auto key = find_name(keys, {"synonyms"}, where)) {
@@ -106,6 +138,7 @@ struct SentenceColumns {
   std::size_t width;
   std::size_t text;
   std::optional<std::size_t> label;
+  std::optional<std::size_t> text_pair = std::nullopt;
 };
 
 inline Sentence row_sentence(const Row& row, const SentenceColumns& columns, const std::string& file) {
@@ -114,6 +147,8 @@ inline Sentence row_sentence(const Row& row, const SentenceColumns& columns, con
     Sentence sentence;
     sentence.text = row.cells[columns.text];
     require_in(where, !sentence.text.empty(), "the text is empty");
+    if (columns.text_pair) sentence.text_pair = row.cells[*columns.text_pair];
+    require_in(where, !columns.text_pair || !sentence.text_pair.empty(), "the second text is empty");
     if (columns.label && !row.cells[*columns.label].empty()) sentence.label = row.cells[*columns.label];
     return sentence;
   });
@@ -122,8 +157,9 @@ inline Sentence row_sentence(const Row& row, const SentenceColumns& columns, con
 inline std::vector<Sentence> headed_sentences(Table table, const std::string& file) {
   const Row& head = table.head;
   const std::string where = at_line(file, head.line);
-  const SentenceColumns columns{head.width(), *find_name(head.cells, {"sentence", "text"}, where),
-                                find_label(head.cells, where)};
+  const TextPlaces texts = find_texts(head.cells, where);
+  if (!texts.first) throw FileError(where + ": has a column for the first sentence of a pair, and none for the second");
+  const SentenceColumns columns{head.width(), *texts.first, find_label(head.cells, where), texts.second};
   std::vector<Sentence> sentences;
   while (const auto row = table.body.next()) {
     if (row->cells != head.cells) sentences.push_back(row_sentence(*row, columns, file));
@@ -192,7 +228,8 @@ inline std::vector<Sentence> read_sentences(const std::filesystem::path& path) {
   std::vector<Sentence> sentences;
   if (detail::is_json_lines(text)) {
     sentences = detail::json_lines_sentences(text, file);
-  } else if (auto table = detail::find_header(text, {"sentence", "text"})) {
+  } else if (auto table = detail::find_header(
+                 text, {"sentence", "text", "sentence1", "text1", "text_a", "premise", "question1"})) {
     sentences = detail::headed_sentences(std::move(*table), file);
   } else {
     sentences = detail::headless_sentences(text, file);

@@ -6,7 +6,7 @@
 
 #include <deept/backend/shape.hpp>
 #include <deept/io/config.hpp>
-#include <deept/io/tokenizer.hpp>
+#include <deept/io/tokenizer_json.hpp>
 
 // The settings that a model folder may hold. An unknown one is refused: it may be a misspelling, or describe a network
 // that deept would not build, and a certificate would then be about the wrong network.
@@ -38,6 +38,13 @@ inline void check_model_settings(const Config& config, const std::string& type) 
                            : "image_size patch_size num_channels pooler_act";
     const char* architecture = type == "bert" ? "BertForSequenceClassification" : "ViTForImageClassification";
     config.only("architectures", nlohmann::json::array({architecture}));
+  } else if (type == "distilbert") {
+    keys += inert_model_keys;
+    keys +=  // sinusoidal positions are saved like learnt ones
+        " dim hidden_dim n_layers n_heads activation vocab_size max_position_embeddings sinusoidal_pos_embds dropout "
+        "attention_dropout qa_dropout seq_classif_dropout tie_weights_ pruned_heads is_decoder is_encoder_decoder "
+        "add_cross_attention tokenizer_class";
+    config.only("architectures", nlohmann::json::array({"DistilBertForSequenceClassification"}));
   } else {
     keys += "architectures dtype torch_dtype label2id input_size";
     if (type == "mondeq") keys += " hidden_size monotonicity";
@@ -80,6 +87,20 @@ inline void check_preprocessor_settings(const Config& settings, const Shape& inp
   settings.only("data_format", "channels_first");
 }
 
+inline Index vocabulary_size(const Config& config) { return config.size("vocab_size", 30'522); }
+
+/// Whether Hugging Face runs tokenizer.json as it stands. BERT's own classes take the casing from `settings` instead.
+inline bool follows_tokenizer_json(const Config& settings) {
+  const std::string name = settings.text("tokenizer_class", "");
+  return name == "PreTrainedTokenizerFast" || name == "TokenizersBackend";
+}
+
+/// What a tokenizer_config.json asks for.
+inline Casing casing_of(const Config& settings) {
+  const bool lowercase = settings.flag("do_lower_case", true);
+  return {lowercase, settings.flag("strip_accents", lowercase)};
+}
+
 /// Refuses a tokenizer_config.json or special_tokens_map.json under which Hugging Face differs from `tokenizer`.
 inline void check_tokenizer_settings(const Config& settings, const WordPieceTokenizer& tokenizer) {
   settings.only_keys(
@@ -90,31 +111,29 @@ inline void check_tokenizer_settings(const Config& settings, const WordPieceToke
       "backend clean_up_tokenization_spaces full_tokenizer_file is_local local_files_only max_len max_length "
       "model_input_names model_max_length name_or_path pad_to_multiple_of pad_token_type_id padding padding_side "
       "special_tokens_map_file stride tokenizer_file truncation truncation_side truncation_strategy use_fast");
-  settings.only("strip_accents", settings.flag("do_lower_case", true));
   settings.only("tokenize_chinese_chars", true);
   settings.only("do_basic_tokenize", true);
   settings.only("split_special_tokens", false);
-  if (settings.text("tokenizer_class", "") != "BertTokenizerFast") settings.only("tokenizer_class", "BertTokenizer");
+  const std::string name = settings.text("tokenizer_class", "BertTokenizer");
+  settings.check("tokenizer_class",
+                 name == "BertTokenizer" || name == "BertTokenizerFast" || name == "DistilBertTokenizer" ||
+                     name == "DistilBertTokenizerFast" || follows_tokenizer_json(settings),
+                 "BertTokenizer or DistilBertTokenizer");
   for (const char* key :
        {"never_split", "additional_special_tokens", "extra_special_tokens", "model_specific_special_tokens"}) {
     if (settings.has(key)) settings.check(key, settings.at(key).empty(), "empty");
   }
 
-  const auto content = [](const nlohmann::json& token) { return token.contains("content") ? token["content"] : token; };
-  nlohmann::json by_id = nlohmann::json::object();
   for (const auto& [key, token] : {std::pair{"pad_token", "[PAD]"},
                                    {"unk_token", "[UNK]"},
                                    {"cls_token", "[CLS]"},
                                    {"sep_token", "[SEP]"},
                                    {"mask_token", "[MASK]"}}) {
-    if (settings.has(key)) settings.check(key, content(settings.at(key)) == token, token);
-    if (const auto id = tokenizer.find(token)) by_id[std::to_string(*id)] = token;
+    if (settings.has(key)) settings.check(key, token_content(settings.at(key)) == token, token);
   }
   if (!settings.has("added_tokens_decoder")) return;
-  for (const auto& added : settings.at("added_tokens_decoder").items()) {
-    settings.check("added_tokens_decoder", content(added.value()) == by_id[added.key()],
-                   "BERT's own special tokens, under their ids in vocab.txt");
-  }
+  for (const auto& added : settings.at("added_tokens_decoder").items())
+    check_added_token(settings, "added_tokens_decoder", added.value(), added.key(), tokenizer);
 }
 
 }  // namespace deept::detail

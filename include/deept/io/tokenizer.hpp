@@ -2,6 +2,8 @@
 
 #include <utf8proc.h>
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <filesystem>
 #include <optional>
@@ -14,9 +16,19 @@
 #include <deept/io/text.hpp>
 
 namespace deept {
+
+/// What a tokenizer does to letters. An uncased model usually has both done, and a cased one neither.
+struct Casing {
+  bool lowercase = true;
+  bool strip_accents = true;
+
+  friend bool operator==(const Casing&, const Casing&) = default;
+};
+
 namespace detail {
 
 inline constexpr std::size_t max_vocabulary_bytes = 64 * mebibyte;
+inline constexpr std::array special_tokens{"[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"};
 
 inline bool is_bert_space(utf8proc_int32_t code) {
   const auto category = utf8proc_category(code);
@@ -62,20 +74,21 @@ inline std::string bert_clean(std::string_view text) {
 }
 
 /// Appends the words of `text`: what lies between spaces, with each punctuation mark on its own.
-inline void append_bert_words(std::vector<std::string>& words, std::string_view text, bool lowercase) {
+inline void append_bert_words(std::vector<std::string>& words, std::string_view text, Casing casing) {
   std::string clean = bert_clean(text);
-  if (lowercase) clean = map_unicode(clean, UTF8PROC_DECOMPOSE);
+  if (casing.strip_accents) clean = map_unicode(clean, UTF8PROC_DECOMPOSE);
   bool in_word = false;
   for (std::string_view rest = clean; !rest.empty();) {
     const utf8proc_int32_t code = pop_code_point(rest);
-    if (lowercase && utf8proc_category(code) == UTF8PROC_CATEGORY_MN) continue;
+    if (casing.strip_accents && utf8proc_category(code) == UTF8PROC_CATEGORY_MN) continue;
     if (code == ' ') {
       in_word = false;
       continue;
     }
     const bool punctuation = is_bert_punctuation(code);
     if (punctuation || !in_word) words.emplace_back();
-    append_utf8(words.back(), lowercase ? utf8proc_tolower(code) : code);
+    append_utf8(words.back(), casing.lowercase ? utf8proc_tolower(code) : code);
+    if (casing.lowercase && code == 0x130) append_utf8(words.back(), 0x307);  // a dotted capital I keeps its dot
     in_word = !punctuation;
   }
 }
@@ -85,10 +98,28 @@ inline void append_bert_words(std::vector<std::string>& words, std::string_view 
 /// BERT's tokenizer, as in Hugging Face's `tokenizers`. Threads may share a const object.
 class WordPieceTokenizer {
  public:
-  /// Reads one token a line, ids counting from 0. `lowercase` also strips accents, as uncased models expect.
-  /// Throws `FileError`, for instance if [UNK] is missing.
-  static WordPieceTokenizer read(const std::filesystem::path& vocab_txt, bool lowercase = true) {
-    return {vocab_txt, lowercase};
+  using Vocabulary = std::unordered_map<std::string, std::size_t>;
+
+  /// From each token's id. Throws `ArgumentError` if [UNK] is missing.
+  explicit WordPieceTokenizer(Vocabulary ids, Casing casing = {}) : ids_(std::move(ids)), casing_(casing) {
+    detail::require(ids_.contains(unknown), "WordPieceTokenizer: ids has no ", unknown);
+    for (const auto& token : ids_) size_ = std::max(size_, token.second + 1);
+  }
+
+  /// Reads one token a line, ids counting from 0. Throws `FileError`, for instance if [UNK] is missing.
+  static WordPieceTokenizer read(const std::filesystem::path& vocab_txt, Casing casing = {}) {
+    const std::string file = vocab_txt.string(), text = detail::read_text(vocab_txt, detail::max_vocabulary_bytes);
+    std::string_view rest = text;
+    Vocabulary ids;
+    // As in Hugging Face, a blank line uses up an id and a repeated token takes its last.
+    for (std::size_t line = 1; !rest.empty(); ++line) {
+      const std::string_view token = detail::pop_line(rest);
+      if (!detail::is_utf8(token)) throw FileError(detail::at_line(file, line) + ": is not valid UTF-8");
+      const std::size_t last = token.find_last_not_of(" \t");
+      if (last != std::string_view::npos) ids[std::string(token.substr(0, last + 1))] = line - 1;
+    }
+    detail::require_in(file, ids.contains(unknown), "has no line ", unknown, ", so it is not a WordPiece vocabulary");
+    return WordPieceTokenizer(std::move(ids), casing);
   }
 
   /// The word pieces of `text`, without [CLS] and [SEP]. Throws `ArgumentError` if it is not UTF-8.
@@ -107,14 +138,14 @@ class WordPieceTokenizer {
     std::vector<std::string> result;
     std::size_t done = 0;
     for (std::size_t at = text.find('['); at != std::string_view::npos; at = text.find('[', at + 1)) {
-      for (const std::string_view special : {"[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"}) {
+      for (const std::string_view special : detail::special_tokens) {
         if (!text.substr(at).starts_with(special) || !ids_.contains(std::string(special))) continue;
-        detail::append_bert_words(result, text.substr(done, at - done), lowercase_);
+        detail::append_bert_words(result, text.substr(done, at - done), casing_);
         result.emplace_back(special);
         done = at + special.size();
       }
     }
-    detail::append_bert_words(result, text.substr(done), lowercase_);
+    detail::append_bert_words(result, text.substr(done), casing_);
     return result;
   }
 
@@ -128,28 +159,14 @@ class WordPieceTokenizer {
   /// The id of `token`, or that of [UNK] if the vocabulary lacks it.
   std::size_t id(const std::string& token) const { return find(token).value_or(ids_.at(unknown)); }
 
+  Casing casing() const { return casing_; }
+
   /// One more than the largest id.
   std::size_t size() const { return size_; }
 
  private:
   static constexpr const char* unknown = "[UNK]";
   static constexpr std::size_t max_word_characters = 100;
-
-  WordPieceTokenizer(const std::filesystem::path& path, bool lowercase) : lowercase_(lowercase) {
-    const std::string text = detail::read_text(path, detail::max_vocabulary_bytes);
-    std::string_view rest = text;
-    // As in Hugging Face, a blank line uses up an id and a repeated token takes its last.
-    for (std::size_t line = 1; !rest.empty(); ++line) {
-      const std::string_view token = detail::pop_line(rest);
-      if (!detail::is_utf8(token)) throw FileError(detail::at_line(path.string(), line) + ": is not valid UTF-8");
-      const std::size_t last = token.find_last_not_of(" \t");
-      if (last == std::string_view::npos) continue;
-      ids_[std::string(token.substr(0, last + 1))] = line - 1;
-      size_ = line;
-    }
-    detail::require_in(path.string(), ids_.contains(unknown), "has no line ", unknown,
-                       ", so it is not a WordPiece vocabulary");
-  }
 
   /// Longest match first. A word that is too long or cannot be spelled becomes one [UNK].
   std::vector<std::string> split_word(const std::string& word) const {
@@ -171,9 +188,9 @@ class WordPieceTokenizer {
     return pieces;
   }
 
-  std::unordered_map<std::string, std::size_t> ids_;
+  Vocabulary ids_;
   std::size_t size_ = 0;
-  bool lowercase_;
+  Casing casing_;
 };
 
 }  // namespace deept

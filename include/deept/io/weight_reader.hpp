@@ -1,8 +1,10 @@
 #pragma once
 
 #include <limits>
+#include <map>
 #include <set>
 #include <string>
+#include <vector>
 
 #include <deept/io/model_folder.hpp>
 #include <deept/networks/encoder_layer.hpp>
@@ -10,17 +12,25 @@
 
 namespace deept::detail {
 
+/// The names of an encoder's tensors, which follow `prefix`, the layer's number and a dot.
+struct EncoderNames {
+  const char *prefix, *query, *key, *value, *output, *attention_norm, *expand, *project, *feed_forward_norm;
+};
+
 /// Builds the parts that networks share from a model folder, checking each shape against the config.
 template <Backend B>
 class WeightReader {
  public:
   WeightReader(const ModelFolder& folder, const std::string& type)
-      : folder_(folder), file_((folder.path() / "model.safetensors").string()) {
+      : folder_(folder), file_(folder.weights().file()), distilled_(type == "distilbert") {
     config().check("model_type", config().at("model_type") == type, type);
     check_model_settings(config(), type);
   }
 
   const Config& config() const { return config_of(folder_); }
+
+  /// An encoder's width. Defaults, here and below, are those of Hugging Face's configuration classes.
+  Index features() const { return config().size(distilled_ ? "dim" : "hidden_size", 768); }
 
   Array array(const std::string& name, const std::vector<Index>& shape) {
     used_.insert(name);
@@ -60,41 +70,47 @@ class WeightReader {
   }
 
   LayerNorm<B> layer_norm(const std::string& name) {
-    const Index features = config().size("hidden_size");
+    const bool old_names = name.ends_with("LayerNorm") && folder_.weights().contains(name + ".gamma");
     const std::string kind = config().text("layer_norm", "standard");
     if (config().has("layer_norm"))
       config().check("layer_norm", kind == "no_var" || kind == "standard", "no_var or standard");
-    return {tensor(name + ".weight", {features}), tensor(name + ".bias", {features}),
+    return {tensor(name + (old_names ? ".gamma" : ".weight"), {features()}),
+            tensor(name + (old_names ? ".beta" : ".bias"), {features()}),
             kind == "no_var" ? Normalise::mean : Normalise::mean_and_variance,
             config().positive("layer_norm_eps", 1e-12)};
   }
 
-  /// The layer under `prefix`, given the names in which BERT and ViT differ.
-  EncoderLayer<B> encoder_layer(const std::string& prefix, const std::string& attention,
-                                const std::string& attention_norm, const std::string& feed_forward_norm) {
-    require_relu("gelu");
+  std::vector<EncoderLayer<B>> encoder_layers(const EncoderNames& names) {
     config().only("pruned_heads", nlohmann::json::object());
-    const Index features = config().size("hidden_size"), hidden = config().size("intermediate_size");
-    const Index heads = config().size("num_attention_heads");
-    config().check("num_attention_heads", config().has("head_dim") || features % heads == 0,
-                   "a divisor of hidden_size");
-    const Index width = heads * config().size("head_dim", features / heads);
-    const auto part = [&](const char* name) {
-      return linear(prefix + attention + name, width, features, config().flag("qkv_bias", true));
-    };
-    return {{part(".query"), part(".key"), part(".value"), linear(prefix + "attention.output.dense", features, width),
-             heads},
-            layer_norm(prefix + attention_norm),
-            linear(prefix + "intermediate.dense", hidden, features),
-            linear(prefix + "output.dense", features, hidden),
-            layer_norm(prefix + feed_forward_norm)};
+    const char* heads_key = distilled_ ? "n_heads" : "num_attention_heads";
+    const Index depth = distilled_ ? config().size("n_layers", 6) : config().size("num_hidden_layers", 12);
+    const Index hidden = config().size(distilled_ ? "hidden_dim" : "intermediate_size", 3072);
+    const Index heads = config().size(heads_key, 12);
+    config().check(heads_key, config().has("head_dim") || features() % heads == 0, "a divisor of the model's width");
+    const Index width = heads * config().size("head_dim", features() / heads);
+    const Activation between = activation(distilled_ ? "activation" : "hidden_act");
+    std::vector<EncoderLayer<B>> layers;
+    for (Index i = 0; i < depth; ++i) {
+      const std::string prefix = concat(names.prefix, i, ".");
+      const auto part = [&](const char* name) {
+        return linear(prefix + name, width, features(), config().flag("qkv_bias", true));
+      };
+      layers.push_back({{part(names.query), part(names.key), part(names.value),
+                         linear(prefix + names.output, features(), width), heads},
+                        layer_norm(prefix + names.attention_norm),
+                        linear(prefix + names.expand, hidden, features()),
+                        linear(prefix + names.project, features(), hidden),
+                        layer_norm(prefix + names.feed_forward_norm),
+                        between});
+    }
+    return layers;
   }
 
-  /// `fallback` is the activation that a config without `hidden_act` means.
-  void require_relu(const std::string& fallback) const {
-    const std::string activation = config().text("hidden_act", fallback);
+  /// For a network that has no other activation.
+  void require_relu() const {
+    const std::string activation = config().text("hidden_act", "relu");
     require_in(config().file(), activation == "relu", "the activation is ", excerpt(activation),
-               ", but deept implements only relu");
+               ", but deept implements only relu for this model_type");
   }
 
   /// From preprocessor_config.json, for an input whose channels come first. Without that file, pixels go in as they
@@ -135,8 +151,26 @@ class WeightReader {
   }
 
  private:
+  Activation activation(const std::string& key) const {
+    static const std::map<std::string, Activation> by_name{{"gelu", Activation::gelu},
+                                                           {"gelu_python", Activation::gelu},
+                                                           {"gelu_new", Activation::gelu_tanh},
+                                                           {"gelu_pytorch_tanh", Activation::gelu_tanh},
+                                                           {"gelu_accurate", Activation::gelu_tanh},
+                                                           {"gelu_python_tanh", Activation::gelu_tanh},
+                                                           {"relu", Activation::relu},
+                                                           {"sigmoid", Activation::sigmoid},
+                                                           {"silu", Activation::silu},
+                                                           {"swish", Activation::silu},
+                                                           {"tanh", Activation::tanh}};
+    const auto found = by_name.find(config().text(key, "gelu"));
+    config().check(key, found != by_name.end(), "gelu, gelu_new, gelu_pytorch_tanh, relu, sigmoid, silu or tanh");
+    return found->second;
+  }
+
   const ModelFolder& folder_;
   std::string file_;
+  bool distilled_;
   std::set<std::string> used_;
 };
 

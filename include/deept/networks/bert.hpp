@@ -1,16 +1,18 @@
 #pragma once
 
+#include <algorithm>
+#include <optional>
 #include <vector>
 
 #include <deept/networks/post_norm.hpp>
 #include <deept/networks/schedule.hpp>
 #include <deept/transformers/reduce_symbols.hpp>
 #include <deept/transformers/region_norm.hpp>
-#include <deept/transformers/tanh.hpp>
 
 namespace deept {
 
-/// Hugging Face's `BertForSequenceClassification`: a post-norm encoder whose first token is classified.
+/// Hugging Face's `BertForSequenceClassification` or `DistilBertForSequenceClassification`: a post-norm encoder whose
+/// first token is classified.
 template <Backend B>
 struct Bert {
   using BackendType = B;
@@ -21,11 +23,16 @@ struct Bert {
   std::vector<EncoderLayer<B>> layers;
   Linear<B> pooler;
   Linear<B> classifier;
+  Activation pooler_activation = Activation::tanh;
+  /// For the second sentence of a pair, with the second token type's embedding added. Empty if the model takes no
+  /// pairs.
+  std::optional<Tensor<B>> pair_position_embeddings = std::nullopt;
 };
 
-/// The `tokens x features` input of `propagate`. Throws if there are too many tokens or an id is not in the table.
+/// The `tokens x features` input of `propagate`. In a pair of sentences, `second` is the token at which the second
+/// starts. Throws if there are too many tokens or an id is not in the table.
 template <Backend B>
-Tensor<B> embed(const Bert<B>& model, const std::vector<Index>& ids) {
+Tensor<B> embed(const Bert<B>& model, const std::vector<Index>& ids, std::optional<Index> second = std::nullopt) {
   const Shape& table = model.word_embeddings.shape();
   const Index tokens = std::ssize(ids), features = table.columns(),
               positions = model.position_embeddings.shape().rows();
@@ -39,7 +46,17 @@ Tensor<B> embed(const Bert<B>& model, const std::vector<Index>& ids) {
   const auto words =
       detail::make_ids(shape.size(), [&](Index e) { return ids[e / features] * features + e % features; });
   const auto vectors = detail::gather(detail::point_form(model.word_embeddings), words, shape).centre;
-  return {shape, detail::plus(vectors, buffer_of(model.position_embeddings))};
+  if (!second) return {shape, detail::plus(vectors, buffer_of(model.position_embeddings))};
+  const auto& pair = model.pair_position_embeddings;
+  if (!pair || pair->shape() != model.position_embeddings.shape())
+    throw ArgumentError("the model has no embeddings for the second sentence of a pair");
+  detail::require(0 < *second && *second < tokens, "embed: the second sentence cannot start at token ", *second, " of ",
+                  tokens);
+  const auto *word = vectors.data(), *early = buffer_of(model.position_embeddings).data(),
+             *late = buffer_of(*pair).data();
+  const Index cut = *second * features;
+  return {shape,
+          detail::tabulate<B>(shape.size(), [=] DEEPT_HD(Index e) { return word[e] + (e < cut ? early : late)[e]; })};
 }
 
 /// From embeddings, before the first normalisation, to logits of shape `(1, classes)`. Under `tight`, a standard
@@ -48,7 +65,10 @@ template <Zonotope Z>
 Z propagate(const Bert<BackendOf<Z>>& model, Z x, const Schedule& schedule = {}) {
   const Index depth = std::ssize(model.layers);
   if constexpr (Z::rigorous) {  // the table is a rounded sum, which a word's vector may cancel
-    const double largest = detail::largest_in_each_row(buffer_of(model.position_embeddings), 1).to_host()[0];
+    double largest = 0;
+    for (const auto& table :
+         {model.position_embeddings, model.pair_position_embeddings.value_or(model.position_embeddings)})
+      largest = std::max(largest, detail::largest_in_each_row(buffer_of(table), 1).to_host()[0]);
     const auto sizes = detail::filled<BackendOf<Z>>(1, x.size(), largest);
     x = Z(detail::add_rounding(form_of(std::move(x)), sizes, detail::sum_error(0)));
   }
@@ -62,7 +82,8 @@ Z propagate(const Bert<BackendOf<Z>>& model, Z x, const Schedule& schedule = {})
     x = detail::feed_forward_between_norms(std::move(mixed) + std::move(x), layer, options);
     schedule.report(x);
   }
-  return linear(tanh(linear(row(x, 0), model.pooler), schedule.defaults), model.classifier);
+  return linear(activate(linear(row(x, 0), model.pooler), model.pooler_activation, schedule.defaults),
+                model.classifier);
 }
 
 }  // namespace deept

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <deept/transformers/activation.hpp>
 #include <deept/transformers/attention.hpp>
 #include <deept/transformers/layer_norm.hpp>
 #include <deept/transformers/linear.hpp>
-#include <deept/transformers/relu.hpp>
 
 namespace deept {
 
@@ -15,11 +15,12 @@ struct EncoderLayer {
   Linear<B> expand;
   Linear<B> project;
   LayerNorm<B> feed_forward_norm;
+  Activation activation = Activation::relu;
 };
 
 template <Zonotope Z>
-Z feed_forward(Z x, const EncoderLayer<BackendOf<Z>>& layer) {
-  return linear(relu(linear(std::move(x), layer.expand)), layer.project);
+Z feed_forward(Z x, const EncoderLayer<BackendOf<Z>>& layer, const Options& options = {}) {
+  return linear(activate(linear(std::move(x), layer.expand), layer.activation, options), layer.project);
 }
 
 }  // namespace deept

@@ -21,9 +21,10 @@ Z add_scaled_bias(Z x, const AffineForm<BackendOf<Z>>& scales, const TensorOf<Z>
 template <Zonotope Z>
 Z feed_forward_between_norms(Z x, const EncoderLayer<BackendOf<Z>>& layer, const Options& options) {
   const auto &first = layer.attention_norm, &second = layer.feed_forward_norm;
-  if (!divides_tightly(form_of(x), first, options) || !divides_tightly(form_of(x), second, options)) {
+  if (layer.activation != Activation::relu || !divides_tightly(form_of(x), first, options) ||
+      !divides_tightly(form_of(x), second, options)) {
     x = layer_norm(std::move(x), first, options);
-    Z update = feed_forward(x, layer);
+    Z update = feed_forward(x, layer, options);
     return layer_norm(std::move(update) + std::move(x), second, options);
   }
   const Shape shape = x.shape();

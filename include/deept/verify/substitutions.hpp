@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -84,9 +85,10 @@ class Substitutions {
   std::vector<Eigen::MatrixXd> candidates_;
 };
 
-/// The embeddings of every sentence whose token `i` is one of `ids[i]`. Throws as `embed` does.
+/// The embeddings of every sentence whose token `i` is one of `ids[i]`. `second` and exceptions are as for `embed`.
 template <Backend B>
-Substitutions substitutions(const Bert<B>& model, const std::vector<std::vector<Index>>& ids) {
+Substitutions substitutions(const Bert<B>& model, const std::vector<std::vector<Index>>& ids,
+                            std::optional<Index> second = std::nullopt) {
   std::vector<Eigen::MatrixXd> candidates;
   std::size_t longest = 0;
   for (const auto& choices : ids) {
@@ -97,7 +99,7 @@ Substitutions substitutions(const Bert<B>& model, const std::vector<std::vector<
   for (std::size_t k = 0; k < longest; ++k) {
     std::vector<Index> sentence;
     for (const auto& choices : ids) sentence.push_back(choices[std::min(k, choices.size() - 1)]);
-    const auto embedded = embed(model, sentence).matrix();
+    const auto embedded = embed(model, sentence, second).matrix();
     for (std::size_t i = 0; i < ids.size(); ++i) {
       if (k < ids[i].size()) candidates[i].row(k) = embedded.row(i).template cast<double>();
     }

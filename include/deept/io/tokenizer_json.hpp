@@ -1,0 +1,81 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <utility>
+
+#include <deept/io/config.hpp>
+#include <deept/io/tokenizer.hpp>
+
+namespace deept {
+namespace detail {
+
+/// Refuses a `post_processor` that does not make `[CLS] A [SEP]` and `[CLS] A [SEP] B [SEP]`, with type 1 from `B` on.
+inline void check_post_processor(const Config& processor, const WordPieceTokenizer& tokenizer) {
+  using nlohmann::json;
+  if (processor.text("type", "") == "BertProcessing") {
+    processor.only("cls", json::array({"[CLS]", tokenizer.id("[CLS]")}));
+    processor.only("sep", json::array({"[SEP]", tokenizer.id("[SEP]")}));
+    return;
+  }
+  processor.check("type", processor.at("type") == "TemplateProcessing", "TemplateProcessing or BertProcessing");
+  const auto piece = [](const std::string& id, int type) {
+    return json{{id.size() > 1 ? "SpecialToken" : "Sequence", {{"id", id}, {"type_id", type}}}};
+  };
+  json pieces = json::array({piece("[CLS]", 0), piece("A", 0), piece("[SEP]", 0)});
+  processor.only("single", pieces);
+  pieces.push_back(piece("B", 1));
+  pieces.push_back(piece("[SEP]", 1));
+  processor.only("pair", pieces);
+  for (const char* token : {"[CLS]", "[SEP]"})
+    processor.section("special_tokens").section(token).only("ids", json::array({tokenizer.id(token)}));
+}
+
+/// Refuses an added token, unless it is one of BERT's own, under `id`, and is matched as it stands.
+inline void check_added_token(const Config& owner, const std::string& key, const nlohmann::json& token,
+                              const std::string& id, const WordPieceTokenizer& tokenizer) {
+  const auto is_set = [&](const char* flag) { return token.contains(flag) && token[flag] == true; };
+  bool own = false;
+  for (const char* special : special_tokens) {
+    const auto place = tokenizer.find(special);
+    own = own || (place && std::to_string(*place) == id && token_content(token) == special);
+  }
+  owner.check(key, own && !is_set("normalized") && !is_set("single_word"),
+              "BERT's own special tokens, under their ids in the vocabulary");
+}
+
+}  // namespace detail
+
+/// The tokenizer in a tokenizer.json of Hugging Face's `tokenizers`. Throws `FileError` unless it is BERT's.
+/// Its padding and truncation are not applied.
+inline WordPieceTokenizer read_tokenizer_json(const std::filesystem::path& path) {
+  const detail::Config file(path);
+  const detail::Config model = file.section("model"), normalizer = file.section("normalizer");
+  model.only("type", "WordPiece");
+  model.only("unk_token", "[UNK]");
+  model.only("continuing_subword_prefix", "##");
+  model.only("max_input_chars_per_word", 100);
+  normalizer.check("type", normalizer.at("type") == "BertNormalizer", "BertNormalizer");
+  normalizer.only("clean_text", true);
+  normalizer.only("handle_chinese_chars", true);
+  file.check("pre_tokenizer", file.section("pre_tokenizer").at("type") == "BertPreTokenizer", "a BertPreTokenizer");
+
+  WordPieceTokenizer::Vocabulary ids;
+  model.check("vocab", model.at("vocab").is_object() && model.at("vocab").contains("[UNK]"),
+              "an object from tokens to ids, with [UNK]");
+  for (const auto& item : model.at("vocab").items()) {
+    detail::require_in(file.file(), item.value().is_number_unsigned() && item.value().get<double>() < 0x1p31,
+                       "the id of ", detail::excerpt(item.key()), " must be a whole number from 0 to 2^31 - 1");
+    ids[item.key()] = item.value().get<std::size_t>();
+  }
+  const bool lowercase = normalizer.flag("lowercase", true);
+  WordPieceTokenizer tokenizer(std::move(ids), {lowercase, normalizer.flag("strip_accents", lowercase)});
+
+  detail::check_post_processor(file.section("post_processor"), tokenizer);
+  if (!file.has("added_tokens")) return tokenizer;
+  for (const auto& token : file.at("added_tokens"))
+    detail::check_added_token(file, "added_tokens", token, token.contains("id") ? token["id"].dump() : "", tokenizer);
+  return tokenizer;
+}
+
+}  // namespace deept

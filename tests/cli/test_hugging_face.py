@@ -1,0 +1,82 @@
+"""Folders as `save_pretrained` wrote them, against the tokens and logits that hugging_face/make.py recorded."""
+
+import json
+import shutil
+from pathlib import Path
+
+from harness import CommandTest, npy
+
+FOLDERS = Path(__file__).parent / "hugging_face"
+EXPECTED = json.loads((FOLDERS / "expected.json").read_text())
+
+
+def text_options(texts):
+    return [word for pair in zip(["--text", "--text-pair"], texts) for word in pair]
+
+
+class HuggingFace(CommandTest):
+    def copy(self, name):
+        return shutil.copytree(FOLDERS / name, self.folder / name)
+
+    def assert_logits(self, result, case, delta=1e-12):
+        self.assertEqual(len(result["logits"]), len(case["logits"]))
+        for found, expected in zip(result["logits"], case["logits"]):
+            self.assertAlmostEqual(found, expected, delta=delta)
+
+    def assert_reads_text(self, model, cases):
+        for case in cases:
+            result = self.result("predict", model, *text_options(case["texts"]))
+            self.assertEqual(result["tokens"], case["tokens"])
+            self.assert_logits(result, case)
+
+    def test_text_models_with_either_tokenizer_file(self):
+        for name in ("bert", "distilbert"):
+            model = self.copy(name)
+            self.assert_reads_text(model, EXPECTED[name])
+            ids = json.loads((model / "tokenizer.json").read_bytes())["model"]["vocab"]
+            (model / "tokenizer.json").unlink()
+            self.write(f"{name}/vocab.txt", "\n".join(sorted(ids, key=ids.get)))
+            self.assert_reads_text(model, EXPECTED[name])
+
+    def test_vit(self):
+        (case,) = EXPECTED["vit"]
+        image = self.write("x.npy", npy([[value / 255 for value in case["pixels"]]]))
+        # Hugging Face's processor works in float32.
+        self.assert_logits(self.result("predict", FOLDERS / "vit", "--data", image), case, delta=1e-5)
+
+    def test_a_pair_in_a_data_file_is_perturbed_word_by_word(self):
+        case = EXPECTED["bert"][-1]
+        data = self.write("pairs.tsv", "premise\thypothesis\n" + "\t".join(case["texts"]))
+        results = self.results("certify", FOLDERS / "bert", "--data", data, "--norm", 2, "--radius", 1e-4)
+        self.assertEqual([result["position"] for result in results], [1, 2, 3, 5, 6])
+        self.assertEqual({result["verdict"] for result in results}, {"certified"})
+        self.assert_logits(results[0], case)
+
+    def test_synonyms_reach_both_sentences_of_a_pair(self):
+        threat = ["--threat", "synonyms", "--synonyms", self.write("words.json", '{"fun": ["film", "a"]}')]
+        result = self.result("certify", FOLDERS / "distilbert", *text_options(["a fun film", "Fun"]), *threat)
+        self.assertEqual(result["sentences"], "9")
+
+    def test_a_radius_stays_below_the_attack(self):
+        for name in ("bert", "distilbert"):
+            search = ["radius", FOLDERS / name, "--text", "a fun film", "--position", 2, "--norm", 2, "--attack"]
+            result = self.result(*search)
+            self.assertEqual(result["verdict"], "certified")
+            self.assertLess(result["radius"], result.get("attack_radius", float("inf")))
+
+    def test_a_pickle_is_not_read(self):
+        model = self.copy("distilbert")
+        (model / "model.safetensors").rename(model / "pytorch_model.bin")
+        self.assert_refused("M.from_pretrained('.').save_pretrained('.')", "predict", model, "--text", "a")
+
+    def test_casings_that_disagree(self):
+        model = self.copy("bert")
+        (model / "tokenizer_config.json").unlink()
+        self.assert_refused("its normalizer differs from 'do_lower_case'", "predict", model, "--text", "a")
+
+    def test_the_memory_limit_counts_every_shard(self):
+        model = self.copy("bert")
+        for shard in sorted(model.glob("*.safetensors"))[:2]:
+            with shard.open("ab") as file:
+                file.truncate(10_000_000)
+        self.assert_refused("needs at least 165 MB", "predict", model, "--text", "a", "--max-memory", "150MB")
