@@ -2,6 +2,6 @@
 
 #include "network_engine.hpp"
 
-std::unique_ptr<cli::Engine> cli::load_eigen_float32(const deept::ModelFolder& folder, const Settings& settings) {
-  return load_as<deept::EigenBackend<float>, Engine, NetworkEngine>(folder, settings);
+std::unique_ptr<cli::Engine> cli::load_eigen_float32(const Model& model, const Settings& settings) {
+  return load_as<deept::EigenBackend<float>, Engine, NetworkEngine>(model, settings);
 }

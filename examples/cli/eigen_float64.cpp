@@ -23,6 +23,8 @@ class NetworkReference final : public Reference {
   Index classes() const override {
     if constexpr (std::same_as<N, deept::Mlp<Float64>>) {
       return network_.layers.back().bias.size();
+    } else if constexpr (std::same_as<N, GraphNetwork<Float64>>) {
+      return network_.graph.output_shape().size();
     } else {
       return network_.classifier.bias.size();
     }
@@ -31,6 +33,8 @@ class NetworkReference final : public Reference {
   std::optional<deept::Shape> image_shape() const override {
     if constexpr (reads_text) {
       return std::nullopt;
+    } else if constexpr (std::same_as<N, GraphNetwork<Float64>>) {
+      return as_image(network_.graph.input_shape());
     } else {
       return network_.pixels.mean.shape();
     }
@@ -74,8 +78,8 @@ class NetworkReference final : public Reference {
 
 }  // namespace
 
-std::unique_ptr<Reference> load_reference(const deept::ModelFolder& folder) {
-  return load_as<Float64, Reference, NetworkReference>(folder);
+std::unique_ptr<Reference> load_reference(const Model& model) {
+  return load_as<Float64, Reference, NetworkReference>(model);
 }
 
 }  // namespace cli

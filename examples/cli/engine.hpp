@@ -7,11 +7,7 @@
 #include <deept/verify/confirm.hpp>
 #include <deept/verify/substitution_branching.hpp>
 
-#include "settings.hpp"
-
-namespace deept {
-class ModelFolder;
-}
+#include "model.hpp"
 
 namespace cli {
 
@@ -42,18 +38,10 @@ class Engine {
 };
 
 /// The model in float64 on the CPU, which prepares inputs and finds and replays counterexamples.
-class Reference {
+class Reference : public InputForm {
  public:
-  virtual ~Reference() = default;
-
   /// An engine on the same weights.
   virtual std::unique_ptr<Engine> engine(const Settings& settings) const = 0;
-
-  virtual Index classes() const = 0;
-  /// Empty for a text model.
-  virtual std::optional<deept::Shape> image_shape() const = 0;
-  /// The embeddings of every sentence whose token `i` is one of `ids[i]`. A pair's second sentence starts at `second`.
-  virtual deept::Substitutions embed(const std::vector<std::vector<Index>>& ids, std::optional<Index> second) const = 0;
 
   virtual std::optional<deept::Counterexample> attack(const Values& input, const deept::Perturbation& perturbation,
                                                       double radius, Index label) const = 0;
@@ -68,8 +56,8 @@ class Reference {
                                  double seconds) const = 0;
 };
 
-std::unique_ptr<Reference> load_reference(const deept::ModelFolder& folder);
-std::unique_ptr<Engine> load_eigen_float32(const deept::ModelFolder& folder, const Settings& settings);
-std::unique_ptr<Engine> load_thrust(const deept::ModelFolder& folder, const Settings& settings);
+std::unique_ptr<Reference> load_reference(const Model& model);
+std::unique_ptr<Engine> load_eigen_float32(const Model& model, const Settings& settings);
+std::unique_ptr<Engine> load_thrust(const Model& model, const Settings& settings);
 
 }  // namespace cli

@@ -104,7 +104,7 @@ Inputs open_images(const Settings& settings, const deept::Shape& shape, const st
                 });
 }
 
-Inputs open_sentences(const Settings& settings, const deept::ModelFolder& folder, const Reference& reference,
+Inputs open_sentences(const Settings& settings, const deept::ModelFolder& folder, const InputForm& form,
                       const std::vector<std::string>& names) {
   if (settings.clip) fail("--clip is for pixels, and this model takes text");
   std::vector<deept::Sentence> sentences(1);
@@ -118,7 +118,7 @@ Inputs open_sentences(const Settings& settings, const deept::ModelFolder& folder
   }
   LabelTexts texts;
   for (const auto& sentence : sentences) texts.push_back(sentence.label);
-  SentenceEncoder encoder(folder.tokenizer(), reference, settings.synonyms);
+  SentenceEncoder encoder(folder.tokenizer(), form, settings.synonyms);
   if (settings.dictionary) encoder.use_dictionary(deept::read_synonyms(*settings.dictionary));
   const Index count = std::ssize(sentences);
   return select(settings, count,
@@ -139,10 +139,11 @@ Inputs open_sentences(const Settings& settings, const deept::ModelFolder& folder
 
 }  // namespace
 
-Inputs open_inputs(const Settings& settings, const deept::ModelFolder& folder, const Reference& reference,
+Inputs open_inputs(const Settings& settings, const Model& model, const InputForm& form,
                    const std::vector<std::string>& class_names) {
-  const auto shape = reference.image_shape();
-  return shape ? open_images(settings, *shape, class_names) : open_sentences(settings, folder, reference, class_names);
+  const auto shape = form.image_shape();
+  return shape ? open_images(settings, *shape, class_names)
+               : open_sentences(settings, *model.folder, form, class_names);
 }
 
 }  // namespace cli

@@ -26,6 +26,7 @@ struct Input {
   std::optional<deept::Substitutions> substitutions = {};
   std::vector<SynonymNote> notes = {};
   std::optional<Index> second = {};  ///< the token at which the second sentence of a pair starts
+  std::vector<Index> ids = {};       ///< of the sentence's own tokens
 };
 
 /// The inputs that the command line selects.
@@ -37,7 +38,7 @@ struct Inputs {
 };
 
 /// Throws if the files or the selection are bad as a whole. All arguments must outlive the result.
-Inputs open_inputs(const Settings& settings, const deept::ModelFolder& folder, const Reference& reference,
+Inputs open_inputs(const Settings& settings, const Model& model, const InputForm& form,
                    const std::vector<std::string>& class_names);
 
 }  // namespace cli

@@ -51,20 +51,22 @@ void complain(const std::string& message) { std::cerr << "deept: " << printable(
 int run(Settings settings, const MemoryBudget& budget) {
   budget.enforce();
   if (settings.threads) deept::set_threads(*settings.threads);
-  const auto folder = deept::ModelFolder::read(settings.model);
+  const Model model = read_model(settings);
   if (settings.command == Command::lipschitz) {
-    if (!(std::cout << lipschitz_report(folder, settings) << std::flush)) fail("cannot write the results");
+    if (!(std::cout << lipschitz_report(*model.folder, settings) << std::flush)) fail("cannot write the results");
     return 0;
   }
   // A monDEQ has one zonotope and no softmax, so any other schedule would only repeat the pass.
-  if (folder.type() == "mondeq")
+  if (!names_onnx(model.path) && model.folder->type() == "mondeq")
     settings.schedule = deept::Options{.method = deept::Method::fast, .sum_refinement = false};
-  const auto reference = load_reference(folder);
-  const auto class_names = folder.class_names(reference->classes());
-  const Inputs inputs = open_inputs(settings, folder, *reference, class_names);
+  const auto reference = model.sentences ? nullptr : load_reference(model);
+  const InputForm& form = reference ? static_cast<const InputForm&>(*reference) : *model.sentences;
+  const auto class_names =
+      model.folder ? model.folder->class_names(form.classes()) : std::vector<std::string>(form.classes());
+  const Inputs inputs = open_inputs(settings, model, form, class_names);
 
-  const Verifier verifier(settings, folder, *reference);
-  Table table(settings, !reference->image_shape(), class_names);
+  const auto verifier = reference ? std::make_unique<const Verifier>(settings, model, *reference) : nullptr;
+  Table table(settings, !form.image_shape(), class_names);
   Summary summary(settings.command);
   const Progress progress;
   progress.show(0);
@@ -83,7 +85,13 @@ int run(Settings settings, const MemoryBudget& budget) {
                     static_cast<double>(inputs.end - inputs.begin));
     };
     try {
-      verifier.run(index, inputs.at(index), emit);
+      const Input input = inputs.at(index);
+      if (verifier) {
+        verifier->run(index, input, emit);
+      } else {
+        const Model own{.path = model.path, .graph = model.sentences->graph(input.ids, input.second)};
+        Verifier(settings, own, *load_reference(own)).run(index, input, emit);
+      }
     } catch (const std::exception& error) {
       if (!settings.data) throw;
       Result failure;

@@ -16,6 +16,7 @@
 #include <deept/io/model_folder.hpp>
 
 #include "fail.hpp"
+#include "model.hpp"
 
 namespace cli {
 namespace {
@@ -47,6 +48,7 @@ double size_of_file(const std::filesystem::path& path) {
 }
 
 double size_of_weights(const std::filesystem::path& model) {
+  if (names_onnx(model)) return size_of_file(model);
   double bytes = 0;
   for (const auto& file : deept::ModelFolder::weight_files(model)) bytes += size_of_file(file);
   return bytes;

@@ -116,11 +116,9 @@ double rounded_up(double value) {
 
 std::unique_ptr<MonDeqMethod> load_mondeq_method(const deept::ModelFolder& folder, const Settings& settings) {
   const bool is_mondeq = folder.type() == "mondeq";
-  const bool needs_mondeq =
-      settings.method == "sdp" || settings.method == "lipschitz" || settings.method == "ellipsoid";
-  if (needs_mondeq && !is_mondeq)
+  if (needs_mondeq(settings) && !is_mondeq)
     fail("--method ", settings.method, " needs a monDEQ, but the model's type is '", folder.type(), "'");
-  if (!is_mondeq || settings.command == Command::predict || !(needs_mondeq || settings.method == "tight"))
+  if (!is_mondeq || settings.command == Command::predict || !(needs_mondeq(settings) || settings.method == "tight"))
     return nullptr;
   return std::make_unique<HostMethod>(load(folder), settings);
 }

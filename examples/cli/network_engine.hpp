@@ -10,13 +10,16 @@
 
 #include "engine.hpp"
 #include "fail.hpp"
+#include "graph_network.hpp"
 #include "stopwatch.hpp"
 
 namespace cli {
 
-/// Loads whichever network a folder holds, and hands it to `Wrapper`, an implementation of `Interface`.
+/// Loads whichever network `model` holds, and hands it to `Wrapper`, an implementation of `Interface`.
 template <deept::Backend B, class Interface, template <class> class Wrapper, class... Arguments>
-std::unique_ptr<Interface> load_as(const deept::ModelFolder& folder, const Arguments&... arguments) {
+std::unique_ptr<Interface> load_as(const Model& model, const Arguments&... arguments) {
+  if (model.graph) return std::make_unique<Wrapper<GraphNetwork<B>>>(load_graph<B>(model), arguments...);
+  const deept::ModelFolder& folder = *model.folder;
   const std::string type = folder.type();
   if (type == "bert" || type == "distilbert")
     return std::make_unique<Wrapper<deept::Bert<B>>>(deept::load_bert<B>(folder), arguments...);

@@ -18,8 +18,8 @@ class SentenceEncoder {
   using Words = std::vector<std::string>;
 
  public:
-  SentenceEncoder(deept::WordPieceTokenizer tokenizer, const Reference& reference, bool with_synonyms)
-      : tokenizer_(std::move(tokenizer)), reference_(reference), with_synonyms_(with_synonyms) {}
+  SentenceEncoder(deept::WordPieceTokenizer tokenizer, const InputForm& form, bool with_synonyms)
+      : tokenizer_(std::move(tokenizer)), form_(form), with_synonyms_(with_synonyms) {}
 
   /// Entries are matched as the tokenizer reads them, so "Café" finds "cafe" in an uncased model.
   void use_dictionary(const std::map<std::string, Words>& dictionary) {
@@ -48,11 +48,13 @@ class SentenceEncoder {
       auto& row = ids.emplace_back();
       for (const std::string& token : choices) row.push_back(static_cast<Index>(tokenizer_.id(token)));
     }
-    deept::Substitutions set = reference_.embed(ids, second);
+    deept::Substitutions set = form_.embed(ids, second);
     Values values{{set.rows(), set.columns()}, {}};
     for (const auto& row : set.candidates())
       values.numbers.insert(values.numbers.end(), row.row(0).begin(), row.row(0).end());
-    return {std::move(values), std::nullopt, std::move(tokens), std::move(set), std::move(notes), second};
+    std::vector<Index> own;
+    for (const auto& choices : ids) own.push_back(choices[0]);
+    return {std::move(values), std::nullopt, std::move(tokens), std::move(set), std::move(notes), second, own};
   }
 
  private:
@@ -110,7 +112,7 @@ class SentenceEncoder {
   }
 
   deept::WordPieceTokenizer tokenizer_;
-  const Reference& reference_;
+  const InputForm& form_;
   bool with_synonyms_;
   std::map<Words, Words> dictionary_;
   std::size_t longest_key_ = 0;

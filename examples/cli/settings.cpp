@@ -45,7 +45,7 @@ CLI::Validator whole_number(Index least, Index most = 2'000'000'000) {
 }
 
 void add_input_options(CLI::App& app, Settings& s) {
-  app.add_option("MODEL", s.model, "A folder in Hugging Face's layout")->type_name("")->required();
+  app.add_option("MODEL", s.model, "A folder in Hugging Face's layout, or an .onnx file")->type_name("")->required();
   app.option_defaults()->group("Input");
   auto* text =
       app.add_option_function<std::string>("--text", [&](const std::string& value) { s.text = value; }, "One sentence");

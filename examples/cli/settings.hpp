@@ -56,6 +56,10 @@ struct Settings {
   bool json = false;
 };
 
+inline bool needs_mondeq(const Settings& settings) {
+  return settings.method == "sdp" || settings.method == "lipschitz" || settings.method == "ellipsoid";
+}
+
 /// Empty after `--help` or `--version`, which it answers. Throws `deept::ArgumentError` for bad usage.
 std::optional<Settings> parse_arguments(int argc, char** argv);
 

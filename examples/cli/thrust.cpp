@@ -5,16 +5,16 @@
 
 #include "network_engine.hpp"
 
-std::unique_ptr<cli::Engine> cli::load_thrust(const deept::ModelFolder& folder, const Settings& settings) {
+std::unique_ptr<cli::Engine> cli::load_thrust(const Model& model, const Settings& settings) {
   return settings.arithmetic != Arithmetic::float32
-             ? load_as<deept::ThrustBackend<double>, Engine, NetworkEngine>(folder, settings)
-             : load_as<deept::ThrustBackend<float>, Engine, NetworkEngine>(folder, settings);
+             ? load_as<deept::ThrustBackend<double>, Engine, NetworkEngine>(model, settings)
+             : load_as<deept::ThrustBackend<float>, Engine, NetworkEngine>(model, settings);
 }
 #else
 #include "engine.hpp"
 #include "fail.hpp"
 
-std::unique_ptr<cli::Engine> cli::load_thrust(const deept::ModelFolder&, const Settings&) {
+std::unique_ptr<cli::Engine> cli::load_thrust(const Model&, const Settings&) {
   fail("--backend thrust needs a GPU and a build with CUDA (cmake --preset cuda), and this build has none");
 }
 #endif

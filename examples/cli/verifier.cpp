@@ -30,24 +30,23 @@ double first_guess(deept::NormKind norm) {
   return norm == deept::NormKind::l1 ? 0.5 : norm == deept::NormKind::l2 ? 0.1 : 0.01;
 }
 
-std::unique_ptr<Engine> load_engine(const Settings& settings, const deept::ModelFolder& folder,
-                                    const Reference& reference) {
-  if (settings.thrust) return load_thrust(folder, settings);
-  return settings.arithmetic == Arithmetic::float32 ? load_eigen_float32(folder, settings) : reference.engine(settings);
+std::unique_ptr<Engine> load_engine(const Settings& settings, const Model& model, const Reference& reference) {
+  if (settings.thrust) return load_thrust(model, settings);
+  return settings.arithmetic == Arithmetic::float32 ? load_eigen_float32(model, settings) : reference.engine(settings);
 }
 
 }  // namespace
 
-Verifier::Verifier(const Settings& settings, const deept::ModelFolder& folder, const Reference& reference)
+Verifier::Verifier(const Settings& settings, const Model& model, const Reference& reference)
     : settings_(settings),
       reference_(reference),
-      engine_(load_engine(settings, folder, reference)),
-      mondeq_(load_mondeq_method(folder, settings)) {
+      engine_(load_engine(settings, model, reference)),
+      mondeq_(model.graph ? nullptr : load_mondeq_method(*model.folder, settings)) {
   if (settings.command != Command::radius || settings.arithmetic != Arithmetic::rigorous || mondeq_) return;
   Settings quick = settings;
   quick.arithmetic = Arithmetic::float32;
   try {
-    scout_ = load_engine(quick, folder, reference);
+    scout_ = load_engine(quick, model, reference);
   } catch (const deept::FileError&) {
     scout_ = nullptr;  // float32 cannot hold the weights, so the whole search is rigorous
   }

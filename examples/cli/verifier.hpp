@@ -11,7 +11,7 @@ namespace cli {
 class Verifier {
  public:
   /// Loads the engines that `settings` asks for.
-  Verifier(const Settings& settings, const deept::ModelFolder& folder, const Reference& reference);
+  Verifier(const Settings& settings, const Model& model, const Reference& reference);
 
   /// Calls `emit` with each result and the share of the input's results that are then done. Throws if the input is bad.
   void run(Index index, const Input& input, const std::function<void(const Result&, double)>& emit) const;

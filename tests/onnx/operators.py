@@ -50,7 +50,8 @@ GRAPHS = {
         13,
         "2,3,2",
         "int64[1] i = {0}",
-        "a = ReduceMax<axes=[1]>(x) b = ReduceMin<axes=[0,2]>(x) c = ReduceSum(x, i) d = ReduceL2(x) y = Sum(a, b, c, d)",
+        "a = ReduceMax<axes=[1]>(x) b = ReduceMin<axes=[0,2]>(x) c = ReduceSum(x, i) d = ReduceL2(x)"
+        " y = Sum(a, b, c, d)",
     ),
     "old_softmax": (11, "2,2,3", "", "a = Softmax(x) b = LogSoftmax<axis=2>(x) y = Add(a, b)"),
     "softmax": (13, "2,3,2", "", "a = Softmax<axis=1>(x) b = LogSoftmax<axis=0>(x) y = Add(a, b)"),

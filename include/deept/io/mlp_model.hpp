@@ -35,7 +35,7 @@ Mlp<B> load_mlp(const ModelFolder& folder) {
                                                : reader.linear(name, reader.outputs_of(name), inputs, has_bias));
   }
   reader.require_all_used();
-  return {reader.pixel_normalisation({input_size}), std::move(layers)};
+  return {load_pixel_normalisation<B>(folder, {input_size}), std::move(layers)};
 }
 
 }  // namespace deept

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,13 +22,21 @@ class ModelFolder {
     return ModelFolder(path);
   }
 
+  /// The files that accompany weights in another format. Even config.json may be missing.
+  static ModelFolder without_weights(const std::filesystem::path& path) {
+    return {path, detail::Config::optional(path / "config.json")};
+  }
+
   /// The files that `read` would load the weights from, to tell beforehand how large they are.
   static std::vector<std::filesystem::path> weight_files(const std::filesystem::path& path) {
     return is_sharded(path) ? Safetensors::shards(path / index_name) : std::vector{path / weights_name};
   }
 
   const std::filesystem::path& path() const { return path_; }
-  const Safetensors& weights() const { return weights_; }
+  const Safetensors& weights() const {
+    detail::require_in(path_.string(), weights_.has_value(), "was read without its weights");
+    return *weights_;
+  }
 
   /// The config's `model_type`.
   std::string type() const {
@@ -50,6 +59,13 @@ class ModelFolder {
       names[k] = name->get<std::string>();
     }
     return names;
+  }
+
+  /// Channels, height and width, or nothing if the config has no `image_size`.
+  std::vector<Index> image_extents() const {
+    if (!config_.has("image_size")) return {};
+    const auto [height, width] = config_.sides("image_size", 0);
+    return {config_.size("num_channels", 3), height, width};
   }
 
   /// From tokenizer.json, or else from vocab.txt. It is uncased unless tokenizer_config.json says otherwise.
@@ -84,6 +100,7 @@ class ModelFolder {
 
   explicit ModelFolder(const std::filesystem::path& path)
       : path_(path), config_(path / "config.json"), weights_(read_weights()) {}
+  ModelFolder(std::filesystem::path path, detail::Config config) : path_(std::move(path)), config_(std::move(config)) {}
 
   static bool is_sharded(const std::filesystem::path& path) {
     return detail::is_absent(path / weights_name) && !detail::is_absent(path / index_name);
@@ -106,7 +123,7 @@ class ModelFolder {
 
   std::filesystem::path path_;
   detail::Config config_;
-  Safetensors weights_;
+  std::optional<Safetensors> weights_;
 };
 
 }  // namespace deept

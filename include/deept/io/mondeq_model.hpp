@@ -32,7 +32,7 @@ MonDeq<B> load_mondeq(const ModelFolder& folder) {
     }
   };
   const Linear<B> input{reader.tensor("U", {neurons, inputs}), reader.tensor("u", {neurons})};
-  MonDeq<B> model{reader.pixel_normalisation({inputs}),
+  MonDeq<B> model{load_pixel_normalisation<B>(folder, {inputs}),
                   {input, feedback()},
                   {reader.tensor("C", {classes, neurons}), reader.tensor("c", {classes})}};
   reader.require_all_used();

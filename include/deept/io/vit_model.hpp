@@ -32,7 +32,7 @@ Vit<B> load_vit(const ModelFolder& folder) {
       reshaped("patch_embeddings.projection.weight", {features, channels, patch, patch}, features),
       reader.tensor("vit.embeddings.patch_embeddings.projection.bias", {features})};
   const Tensor<B> positions = reshaped("position_embeddings", {1, tokens, features}, tokens);
-  Vit<B> model{reader.pixel_normalisation({channels, height, width}),
+  Vit<B> model{load_pixel_normalisation<B>(folder, {channels, height, width}),
                patch,
                projection,
                reshaped("cls_token", {1, 1, features}, 1),

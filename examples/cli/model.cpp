@@ -1,0 +1,124 @@
+#include "model.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <filesystem>
+
+#include <deept/io/model_folder.hpp>
+#ifdef DEEPT_WITH_ONNX
+#include <deept/io/onnx.hpp>
+#endif
+
+#include "fail.hpp"
+
+namespace cli {
+namespace {
+
+#ifdef DEEPT_WITH_ONNX
+
+/// The graph from the input to the logits. Throws unless those are one row, or `settings` only asks to see them.
+deept::GraphSpec classifier(const deept::GraphSpec& graph, const Settings& settings, bool reads_text) {
+  const deept::Shape& shape = graph.output_shape();
+  const bool is_row = shape.size() > 1 && std::ranges::count(shape.extents(), shape.size()) == 1;
+  if (!is_row && (reads_text || settings.command != Command::predict))
+    fail(settings.model, ": its output has shape ", shape, ", but a classifier's is one row of two logits or more");
+  return graph.without_softmax();
+}
+
+class OnnxSentences final : public SentenceGraphs {
+ public:
+  /// Imports the graph of a short sentence, so that a model that cannot run is refused once.
+  OnnxSentences(deept::OnnxModel model, Settings settings) : model_(std::move(model)), settings_(std::move(settings)) {
+    constexpr Index longest = 1 << 16;
+    if (model_.fixed_length() > longest) fail(settings_.model, ": it takes more than ", longest, " tokens");
+    if (settings_.synonyms && !model_.only_looks_up_ids())
+      fail(settings_.model, ": it does more with token ids than look them up, so synonyms are not supported");
+    classes_ = graph(std::vector<Index>(model_.fixed_length().value_or(2)), std::nullopt).output_shape().size();
+  }
+
+  Index classes() const override { return classes_; }
+  std::optional<deept::Shape> image_shape() const override { return std::nullopt; }
+
+  deept::Substitutions embed(const std::vector<std::vector<Index>>& ids, std::optional<Index>) const override {
+    std::vector<Index> all;
+    for (const auto& choices : ids) all.insert(all.end(), choices.begin(), choices.end());
+    const Eigen::MatrixXd vectors = model_.word_vectors(all);
+    std::vector<Eigen::MatrixXd> candidates;
+    Index first = 0;
+    for (const auto& choices : ids) {
+      candidates.emplace_back(vectors.middleRows(first, std::ssize(choices)));
+      first += std::ssize(choices);
+    }
+    return deept::Substitutions(std::move(candidates));
+  }
+
+  deept::GraphSpec graph(const std::vector<Index>& ids, std::optional<Index> second) const override {
+    std::vector<Index> types(second.value_or(std::ssize(ids)), 0);
+    types.resize(ids.size(), 1);
+    deept::GraphSpec graph = classifier(model_.sentence_graph(ids, types), settings_, true);
+    if (classes_ > 0 && graph.output_shape().size() != classes_)
+      fail(settings_.model, ": the size of its output depends on the sentence, so it is not a classifier");
+    return graph;
+  }
+
+ private:
+  deept::OnnxModel model_;
+  Settings settings_;
+  Index classes_ = 0;
+};
+
+/// Hugging Face's files lie beside the model, or above its folder if that is the hub's onnx/.
+std::shared_ptr<const deept::ModelFolder> files_beside(const std::string& path) {
+  std::filesystem::path folder = std::filesystem::absolute(path).lexically_normal().parent_path();
+  if (folder.filename() == "onnx" && !std::filesystem::exists(folder / "config.json")) folder = folder.parent_path();
+  return std::make_shared<const deept::ModelFolder>(deept::ModelFolder::without_weights(folder));
+}
+
+Model read_onnx_model(const Settings& settings) {
+  const deept::OnnxModel onnx(settings.model);
+  Model model{settings.model};
+  if (onnx.takes_tokens() || onnx.input_name() == "pixel_values") model.folder = files_beside(settings.model);
+  if (onnx.takes_tokens()) {
+    model.sentences = std::make_shared<const OnnxSentences>(onnx, settings);
+  } else {
+    model.graph =
+        classifier(onnx.graph(model.folder ? model.folder->image_extents() : std::vector<Index>()), settings, false);
+  }
+  return model;
+}
+
+#else
+
+Model read_onnx_model(const Settings& settings) {
+  return {.path = settings.model, .graph = read_graph(settings.model)};
+}
+
+#endif
+
+}  // namespace
+
+bool names_onnx(const std::string& path) {
+  std::string name = path;
+  for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  std::error_code missing;  // its reader says so
+  return (name.ends_with(".onnx") || name.ends_with(".onnx.gz")) && !std::filesystem::is_directory(path, missing);
+}
+
+Model read_model(const Settings& settings) {
+  if (!names_onnx(settings.model))
+    return {settings.model, std::make_shared<const deept::ModelFolder>(deept::ModelFolder::read(settings.model))};
+  if (settings.command == Command::lipschitz) fail("lipschitz needs a monDEQ, not an ONNX model");
+  if (needs_mondeq(settings)) fail("--method ", settings.method, " needs a monDEQ, not an ONNX model");
+  return read_onnx_model(settings);
+}
+
+deept::GraphSpec read_graph(const std::string& path) {
+#ifdef DEEPT_WITH_ONNX
+  return deept::read_onnx(path);
+#else
+  fail(path,
+       ": this build cannot read ONNX; install the ONNX and protobuf libraries, and configure with -DDEEPT_ONNX=ON");
+#endif
+}
+
+}  // namespace cli

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <deept/networks/graph_spec.hpp>
+#include <deept/verify/substitutions.hpp>
+
+#include "settings.hpp"
+
+namespace deept {
+class ModelFolder;
+}
+
+namespace cli {
+
+/// What reading a model's inputs needs to know of it.
+class InputForm {
+ public:
+  virtual ~InputForm() = default;
+
+  virtual Index classes() const = 0;
+  /// Empty for a text model.
+  virtual std::optional<deept::Shape> image_shape() const = 0;
+  /// The embeddings of every sentence whose token `i` is one of `ids[i]`. A pair's second sentence starts at `second`.
+  virtual deept::Substitutions embed(const std::vector<std::vector<Index>>& ids, std::optional<Index> second) const = 0;
+};
+
+/// An ONNX model that reads token ids. Its graph depends on the sentence.
+class SentenceGraphs : public InputForm {
+ public:
+  virtual deept::GraphSpec graph(const std::vector<Index>& ids, std::optional<Index> second) const = 0;
+};
+
+/// What `MODEL` names, on no backend yet.
+struct Model {
+  std::string path;
+  /// Beside an ONNX file it has no weights, and is null unless the inputs have Hugging Face's names.
+  std::shared_ptr<const deept::ModelFolder> folder = nullptr;
+  std::optional<deept::GraphSpec> graph = {};
+  std::shared_ptr<const SentenceGraphs> sentences = nullptr;
+};
+
+/// Whether `path` ends in .onnx or .onnx.gz.
+bool names_onnx(const std::string& path);
+
+Model read_model(const Settings& settings);
+
+/// The graph in an ONNX file, as it stands. Throws if this build cannot read ONNX.
+deept::GraphSpec read_graph(const std::string& path);
+
+}  // namespace cli
