@@ -83,6 +83,7 @@ std::vector<RoundingCase<Z>> rounding_cases() {
   std::mt19937 random(1);
   const plain::Linear layer(4, 4, random);
   const plain::LayerNorm centring(4, Normalise::mean, random), norm(4, Normalise::mean_and_variance, random);
+  const plain::LayerNorm rms(4, Normalise::root_mean_square, random);
   const plain::Attention mixer(4, 2, 3, random);
   const plain::Bert bert(2, Normalise::mean_and_variance, random);
   const plain::Sliding sliding = plain::small_sliding();
@@ -97,6 +98,14 @@ std::vector<RoundingCase<Z>> rounding_cases() {
       {"relu", [](const Z& x, O) { return relu(x - 2.9); }, each([](R x) { return std::max(x - 2.9, Real(0)); })},
       {"exp", [](const Z& x, O) { return exp(-x); }, each([](R x) { return exp(-x); })},
       {"tanh", [](const Z& x, O o) { return tanh(x, o); }, each([](R x) { return tanh(x); })},
+      {"leaky_relu", [](const Z& x, O) { return leaky_relu(x - 2.9, 0.1); },
+       each([](R x) { return std::max(x - 2.9, (x - 2.9) * 0.1); })},
+      {"erf", [](const Z& x, O) { return erf(x); }, each([](R x) { return erf(x); })},
+      {"sigmoid", [](const Z& x, O) { return sigmoid(-x); }, each([](R x) { return 1 / (1 + exp(x)); })},
+      {"silu", [](const Z& x, O) { return silu(x); }, each([](R x) { return x / (1 + exp(-x)); })},
+      {"gelu", [](const Z& x, O) { return gelu(-x); }, each([](R x) { return x * (erf(x / sqrt(Real(2))) - 1) / 2; })},
+      {"gelu_tanh", [](const Z& x, O) { return gelu_tanh(x); },
+       each([](R x) { return x * (1 + tanh(sqrt(2 / Real::pi()) * (x + x * x * x * 44715 / 1e6))) / 2; })},
       {"sqrt", [](const Z& x, O) { return sqrt(x); }, each([](R x) { return sqrt(x); })},
       {"inverse_sqrt", [](const Z& x, O) { return inverse_sqrt(x); }, each([](R x) { return 1 / sqrt(x); })},
       {"reciprocal", [](const Z& x, O) { return reciprocal(x); }, each([](R x) { return 1 / x; })},
@@ -105,6 +114,22 @@ std::vector<RoundingCase<Z>> rounding_cases() {
       {"softmax", [](const Z& x, O o) { return softmax(x, o); }, [](const Reals& x) { return exact::softmax(x, 4); }},
       {"centring", [=](const Z& x, O o) { return layer_norm(x, centring.on<Float64>(), o); }, run(centring)},
       {"layer_norm", [=](const Z& x, O o) { return layer_norm(x, norm.on<Float64>(), o); }, run(norm)},
+      {"RMS norm", [=](const Z& x, O o) { return layer_norm(x, rms.on<Float64>(), o); }, run(rms)},
+      {"mean_pool", [](const Z& x, O) { return mean_pool(x); },
+       [](const Reals& x) {
+         Reals y(4);
+         for (std::size_t e = 0; e < x.size(); ++e) y[e % 4] += x[e] / 3;
+         return y;
+       }},
+      {"causal attention", [=](const Z& x, O o) { return self_attention(x, mixer.on<Float64>(), o, causal_mask(3)); },
+       [=](const Reals& x) {
+         Reals y;
+         for (auto end = x.begin(); end != x.end();) {
+           const Reals prefix = exact::run(mixer, Reals(x.begin(), end += 4));
+           y.insert(y.end(), prefix.end() - 4, prefix.end());
+         }
+         return y;
+       }},
       {"attention", [=](const Z& x, O o) { return self_attention(x, mixer.on<Float64>(), o); }, run(mixer)},
       {"reduction", [](const Z& x, O o) { return reduce_symbols(x * 0.1, {o.method, 0}); },
        each([](R x) { return x * 0.1; })},

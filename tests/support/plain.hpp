@@ -36,7 +36,8 @@ struct LayerNorm {
         kind(kind) {}
 
   Matrix operator()(const Matrix& x) const {
-    Matrix y = x.colwise() - x.rowwise().mean();
+    Matrix y = x;
+    if (kind != Normalise::root_mean_square) y.colwise() -= x.rowwise().mean();
     for (auto row : y.rowwise()) row /= kind == Normalise::mean ? 1 : std::sqrt(row.array().square().mean() + epsilon);
     return (y.array().rowwise() * weight.array()).rowwise() + bias.array();
   }

@@ -20,6 +20,8 @@ class Real {
   }
   ~Real() { mpfr_clear(value_); }
 
+  static Real pi() { return of(mpfr_const_pi); }
+
   explicit operator double() const { return mpfr_get_d(value_, MPFR_RNDN); }
 
   friend Real operator+(const Real& a, const Real& b) { return of(mpfr_add, a, b); }
@@ -33,6 +35,7 @@ class Real {
   friend bool operator<=(const Real& a, const Real& b) { return mpfr_lessequal_p(a.value_, b.value_) != 0; }
 
   friend Real abs(const Real& a) { return a < 0 ? -a : a; }
+  friend Real erf(const Real& a) { return of(mpfr_erf, a); }
   friend Real exp(const Real& a) { return of(mpfr_exp, a); }
   friend Real log(const Real& a) { return of(mpfr_log, a); }
   friend Real sqrt(const Real& a) { return of(mpfr_sqrt, a); }

@@ -10,7 +10,8 @@ namespace deept::test {
 TEMPLATE_LIST_TEST_CASE("layer_norm is sound", "[transformers]", Zonotopes) {
   using Z = TestType;
   std::mt19937 random(1);
-  const plain::LayerNorm exact(4, GENERATE(Normalise::mean, Normalise::mean_and_variance), random);
+  const plain::LayerNorm exact(4, GENERATE(Normalise::mean, Normalise::mean_and_variance, Normalise::root_mean_square),
+                               random);
   check_sound_with_options<Z>([&](const Z& x, const Options& o) { return layer_norm(x, exact.on<BackendOf<Z>>(), o); },
                               exact);
 }
@@ -36,6 +37,21 @@ TEMPLATE_LIST_TEST_CASE("layer_norm stays finite where the variance can vanish",
   for (const Options& options : all_options()) {
     check_bounds(layer_norm(TestType::box(T::constant({4}, 0.99), T::constant({4}, 1.01)), norm, options), 0,
                  -std::sqrt(3), std::sqrt(3), 1e-5);
+  }
+}
+
+TEST_CASE("an RMS norm keeps the mean, and is tight to first order", "[transformers]") {
+  const LayerNorm<Float64> norm{Tensor64::constant({4}, 1), Tensor64::constant({4}, 0), Normalise::root_mean_square,
+                                1e-12};
+  const Tensor64 mean({1, 4}, {0.25, 0.25, 0.25, 0.25});
+  for (const Options& options : all_options()) {
+    // At c = (2, 2, 2, 2) the first row of the Jacobian, (I - cc'/16) / 2, is (3, -1, -1, -1) / 8.
+    check_bounds(layer_norm(ZInf::ball(Tensor64::constant({4}, 2), 1e-5), norm, options), 0, 1 - 0.75e-5, 1 + 0.75e-5,
+                 1e-8);
+    // Around 0 a row may point along one axis, or have equal entries.
+    const ZInf anywhere = layer_norm(ZInf::ball(Tensor64::constant({4}, 0), 1), norm, options);
+    check_bounds(anywhere, 0, -2, 2, 1e-5);
+    CHECK(bounds(linear(anywhere, mean)).upper[0] >= 1 - 1e-9);
   }
 }
 

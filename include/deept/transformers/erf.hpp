@@ -3,8 +3,8 @@
 #include <cmath>
 #include <numbers>
 
-#include <deept/transformers/chord_relaxation.hpp>
 #include <deept/transformers/elementwise.hpp>
+#include <deept/transformers/smooth_relaxation.hpp>
 
 namespace deept {
 namespace detail {
@@ -17,8 +17,8 @@ struct ErfCurve {
 
 }  // namespace detail
 
-/// The narrowest band with the chord's slope.
-using ErfRelaxation = detail::ChordRelaxation<detail::ErfCurve>;
+/// Within about 1% of the narrowest band of any slope.
+using ErfRelaxation = detail::SmoothRelaxation<detail::ErfCurve>;
 
 /// The error function. Adds one symbol an entry.
 template <Zonotope Z>

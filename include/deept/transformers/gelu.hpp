@@ -34,9 +34,9 @@ struct GeluTanhCurve {
 
 }  // namespace detail
 
-/// The narrowest bands with the chord's slope.
-using GeluRelaxation = detail::ChordRelaxation<detail::GeluCurve>;
-using GeluTanhRelaxation = detail::ChordRelaxation<detail::GeluTanhCurve>;
+/// Each is within about 1% of the narrowest band of any slope.
+using GeluRelaxation = detail::SmoothRelaxation<detail::GeluCurve>;
+using GeluTanhRelaxation = detail::SmoothRelaxation<detail::GeluTanhCurve>;
 
 /// `x (1 + erf(x / sqrt(2))) / 2`, as in `torch.nn.GELU()`. Adds one symbol an entry.
 template <Zonotope Z>

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include <deept/transformers/chord_relaxation.hpp>
 #include <deept/transformers/elementwise.hpp>
+#include <deept/transformers/smooth_relaxation.hpp>
 
 namespace deept {
 namespace detail {
@@ -20,8 +20,8 @@ struct SigmoidCurve {
 
 }  // namespace detail
 
-/// The narrowest band with the chord's slope.
-using SigmoidRelaxation = detail::ChordRelaxation<detail::SigmoidCurve>;
+/// Within about 1% of the narrowest band of any slope.
+using SigmoidRelaxation = detail::SmoothRelaxation<detail::SigmoidCurve>;
 
 /// `1 / (1 + exp(-x))`. Adds one symbol an entry.
 template <Zonotope Z>

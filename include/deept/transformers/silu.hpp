@@ -17,8 +17,8 @@ struct SiluCurve {
 
 }  // namespace detail
 
-/// The narrowest band with the chord's slope.
-using SiluRelaxation = detail::ChordRelaxation<detail::SiluCurve>;
+/// Within about 1% of the narrowest band of any slope.
+using SiluRelaxation = detail::SmoothRelaxation<detail::SiluCurve>;
 
 /// `x sigmoid(x)`, also called swish. Adds one symbol an entry.
 template <Zonotope Z>
