@@ -11,6 +11,10 @@ function(deept_apply_flags target)
   if(DEEPT_NATIVE AND DEEPT_HAS_MARCH_NATIVE AND NOT DEEPT_THRUST STREQUAL "CUDA")
     list(APPEND flags -march=native)
   endif()
+  # These versions' own AVX-512 intrinsics, which Eigen calls, set off both warnings.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12\\.[0-2]\\.")
+    list(APPEND flags -Wno-uninitialized -Wno-maybe-uninitialized)
+  endif()
   # Clang warns of each simd loop that it leaves scalar, and of what libstdc++ 12 deprecates within itself.
   target_compile_options(${target} PRIVATE
     "$<$<COMPILE_LANG_AND_ID:CXX,Clang,AppleClang>:-Wno-pass-failed;-Wno-deprecated-declarations>")
