@@ -11,6 +11,7 @@
 #include <deept/io/mlp_model.hpp>
 #include <deept/io/sentences.hpp>
 #include <deept/io/vit_model.hpp>
+#include <deept/io/vnnlib.hpp>
 
 #include "io/files.hpp"
 #include "io/models.hpp"
@@ -254,6 +255,39 @@ Strings config_seeds() {
   return seeds;
 }
 
+void check_terms(const std::vector<LinearTerm>& terms, Index entries) {
+  for (const auto& [entry, coefficient] : terms)
+    expect(0 <= entry && entry < entries && std::isnormal(coefficient), "a declared entry, with a coefficient");
+}
+
+void fuzz_vnnlib(const std::string& bytes) {
+  read_or_refuse([&] {
+    const VnnlibProperty property = read_vnnlib(scratch().write("data", bytes));
+    for (const auto& [lower, upper, bad] : property.cases) {
+      expect(std::ssize(lower) == property.inputs && upper.size() == lower.size() && !bad.empty(), "a whole case");
+      for (Index e = 0; e < property.inputs; ++e) expect(std::isfinite(lower[e] - upper[e]), "a finite box");
+      for (const Clause& clause : bad) {
+        for (const Inequality& inequality : clause) {
+          expect(std::isfinite(inequality.bound), "a finite bound");
+          check_terms(inequality.inputs, property.inputs);
+          check_terms(inequality.outputs, property.outputs);
+        }
+      }
+    }
+    if (property.cases.empty() || property.outputs > 1000) return;
+    const std::string witness = format_witness(property, property.cases[0].lower, std::vector(property.outputs, 0.5));
+    expect(std::ranges::count(witness, '\n') >= property.inputs + property.outputs, "a line for each value");
+  });
+}
+
+Strings vnnlib_seeds() {
+  const std::string box = "; a\n(declare-const X_0 Real)(declare-const Y_0 Real)(assert (<= -1e-3 X_0 0.5))";
+  return {box + "(assert (or (and (> X_0 0) (>= Y_0 (- 2))) (not (= (* 2 Y_0) (/ (+ X_0 1) 3)))))",
+          gzip("(set-logic QF_LRA)" + box + "(assert (=> true (distinct X_0 Y_0)))(check-sat)"),
+          "(vnnlib-version <2.0>)(declare-network n (declare-input X float32 [1,2]) (declare-output Y real []))"
+          "(assert (and (== X[0,0] 1.0) (<= 0 X[0,1] 1) (!= Y X[0,1])))"};
+}
+
 struct Target {
   std::string_view name;
   void (*fuzz)(const std::string&);
@@ -263,6 +297,7 @@ struct Target {
 constexpr std::array targets{Target{"array", fuzz_array, array_seeds},
                              Target{"png", fuzz_png, png_seeds},
                              Target{"safetensors", fuzz_safetensors, safetensors_seeds},
+                             Target{"vnnlib", fuzz_vnnlib, vnnlib_seeds},
                              Target{"text", fuzz_text, text_seeds},
                              Target{"vocabulary", fuzz_vocabulary, vocabulary_seeds},
                              Target{"tokenizer", fuzz_tokenizer, tokenizer_seeds},
@@ -280,7 +315,7 @@ extern "C" int LLVMFuzzerInitialize(int*, char***) {
     if (name != nullptr && target.name == name) chosen = &target;
   }
   expect(chosen != nullptr,
-         "DEEPT_PARSER to be array, png, safetensors, text, vocabulary, tokenizer, shards or config");
+         "DEEPT_PARSER to be array, png, safetensors, vnnlib, text, vocabulary, tokenizer, shards or config");
   if (const char* corpus = std::getenv("DEEPT_CORPUS")) {
     int count = 0;
     for (const std::string& seed : chosen->seeds()) {

@@ -1,3 +1,5 @@
+#include <random>
+
 #include <deept/io/vnnlib.hpp>
 
 #include "io/bytes.hpp"
@@ -89,7 +91,10 @@ TEST_CASE("VNN-LIB reads the same plain, gzipped, and as Windows saves it", "[io
                            "(assert (<= X_0 0.5)) (assert (>= X_0 -1e-1))\r\n(assert(>= 2 X_1))(assert (= X_1 (- 3)))\n"
                            "(assert (or (and (>= Y_0 Y_1)) (and (<= Y_0 -2) (< Y_1 +.5)))) ; no last line break";
   const TempDir dir;
-  for (const std::string& bytes : {text, gzip(text), "\xEF\xBB\xBF" + text, utf16({text.begin(), text.end()})}) {
+  std::string returns_alone = text;  // which must still end a comment
+  std::ranges::replace(returns_alone, '\n', '\r');
+  for (const std::string& bytes :
+       {text, gzip(text), "\xEF\xBB\xBF" + text, utf16({text.begin(), text.end()}), returns_alone}) {
     const Property property = read_vnnlib(dir.write("p.vnnlib", bytes));
     REQUIRE((property.inputs == 2 && property.outputs == 2 && property.cases.size() == 1));
     CHECK(property.cases[0].lower == Numbers{-0.1, -3});
@@ -107,6 +112,19 @@ TEST_CASE("each box of a disjunction gets its own clauses", "[io]") {
   CHECK(spelled(property.cases[0]) == "1y0 <= 1 & 1y1 <= 7 | -1x1 1y0 <= 0 & 1y1 <= 7");
   CHECK((property.cases[1].lower == Numbers{0.75, 0} && property.cases[1].upper == Numbers{1, 1}));
   CHECK(spelled(property.cases[1]) == "1y1 <= 7");
+}
+
+TEST_CASE("an image's box is read once, however many classes there are", "[io]") {
+  constexpr int pixels = 2000, classes = 2000;  // a copy of the box for each class would pass the limit
+  std::string text, rivals;
+  for (int i = 0; i < classes; ++i) text += detail::concat("(declare-const Y_", i, " Real)");
+  for (int i = 1; i < classes; ++i) rivals += detail::concat("(and (>= Y_", i, " Y_0))");
+  text += "(assert (or " + rivals + "))";
+  for (int i = 0; i < pixels; ++i) text += detail::concat("(declare-const X_", i, " Real) (assert (<= 0 X_", i, " 1))");
+  const Property property = parse(text);
+  REQUIRE(property.cases.size() == 1);
+  CHECK(property.cases[0].upper == Numbers(pixels, 1));
+  CHECK(property.cases[0].bad.size() == classes - 1);
 }
 
 TEST_CASE("a property holds just where its formula does", "[io]") {
@@ -181,6 +199,7 @@ TEST_CASE("bad VNN-LIB is refused with its line", "[io]") {
       {unit_box + "(assert\n(or (<= Y_0 1)\n\n", "line 4: a '(' here is never closed"},
       {unit_box + "\n)", "line 4: expected '(', but found ')'"},
       {unit_box + "(assert (<= Y_0 1) (<= Y_1 1))", "expected ')', but found '('"},
+      {unit_box + "\x1B[0m", "line 3: expected '(', but found a control character"},
       {unit_box + "(push 1)", "found 'push'"},
       {unit_box + "(assert (or))", "found ')'"},
       {unit_box + "(assert (<= Y_0))", "found ')'"},
@@ -209,6 +228,9 @@ TEST_CASE("bad VNN-LIB is refused with its line", "[io]") {
       {declared + "(declare-input X real [4294967296,4294967296]))", "limit of 4194304 entries"},
       {"(declare-const X_99999999999 Real)", "limit of 4194304 entries"},
       {unit_box + "(assert " + repeated("(not ", 100'000), "deeper than the limit of 200"},
+      {unit_box + "(assert (<= Y_0 0." + repeated("1", 1000) + "))", "expected a decimal number"},
+      {declared + "(declare-input X real [1" + repeated(",1", 32) + "]))", "at most 32 axes"},
+      {declared + "(declare-input " + repeated("X", 201) + " real [1]))", "a short name"},
       {unit_box + "(assert (<= Y_0 (* " + repeated("1e300 ", 100) + ")))", "limit of 8192 bits"},
       {unit_box + repeated("(assert (or (<= X_0 1) (<= X_1 1)))", 60), "multiplied out"}};
   for (const auto& [text, expected] : cases) {

@@ -54,7 +54,9 @@ class Tokens {
   }
 
   [[noreturn]] void refuse(std::string_view found, std::string_view expected) const {
-    raise<FileError>(at_line(file_, line_), ": expected ", expected, ", but found ", excerpt(found));
+    const bool unseen = std::ranges::any_of(found, [](unsigned char c) { return c < ' '; });
+    raise<FileError>(at_line(file_, line_), ": expected ", expected, ", but found ",
+                     unseen ? "a control character" : excerpt(found));
   }
 
   /// Called before work that the file's length does not bound.
