@@ -37,9 +37,9 @@ T fold_in_lanes(Index count, Combine combine, F f) {
 
 }  // namespace detail
 
-/// Limits the memory that the tensors and zonotopes of `EigenBackend` and imported graphs hold, in all threads together.
-/// Their indices and backward passes need up to half as much again. At the limit `certify` keeps fewer symbols, and
-/// anything else throws `MemoryError`.
+/// Limits the memory that the tensors and zonotopes of `EigenBackend` and imported graphs hold, in all threads
+/// together. Their indices and backward passes need up to half as much again. At the limit `certify` keeps fewer
+/// symbols, and anything else throws `MemoryError`.
 inline void set_memory_limit(std::size_t bytes) { detail::Pool<detail::HostMemory>::set_limit(bytes); }
 
 /// The CPU backend: Eigen's matrix product, and vectorised loops shared among OpenMP threads.

@@ -20,8 +20,8 @@ class Importer {
  public:
   Importer(Builder& graph, const TensorReader& reader, Index opset) : graph_(graph), reader_(reader), opset_(opset) {}
 
-  void define(const std::string& name, Value value) {
-    require(!stored_.contains(name) && values_.try_emplace(name, std::move(value)).second, "value ", excerpt(name),
+  void define(const std::string& name, const Value& value) {
+    require(!stored_.contains(name) && values_.try_emplace(name, value).second, "value ", excerpt(name),
             " is defined twice");
   }
 

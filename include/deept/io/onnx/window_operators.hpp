@@ -61,7 +61,7 @@ inline Value convolution(Call& call) {
   check_convolution(operand.with(0, call[0].dims[1]), weight.shape(), window, groups);
   // The members of a batch are further groups.
   const Value repeated = expanded(call.graph, reshaped(weight, {weight.size()}), {batch, weight.size()});
-  const Value y = slid(call, op::Convolve{operand, window, batch * groups}, window, weight.dims[0], repeated.numbers);
+  Value y = slid(call, op::Convolve{operand, window, batch * groups}, window, weight.dims[0], repeated.numbers);
   if (!call.has(2)) return y;
   Dims each_channel(y.rank() - 1, 1);
   each_channel[0] = weight.dims[0];
