@@ -65,10 +65,11 @@ template <Zonotope Z>
 Z propagate(const Bert<BackendOf<Z>>& model, Z x, const Schedule& schedule = {}) {
   const Index depth = std::ssize(model.layers);
   if constexpr (Z::rigorous) {  // the table is a rounded sum, which a word's vector may cancel
-    double largest = 0;
-    for (const auto& table :
-         {model.position_embeddings, model.pair_position_embeddings.value_or(model.position_embeddings)})
-      largest = std::max(largest, detail::largest_in_each_row(buffer_of(table), 1).to_host()[0]);
+    const auto largest_in = [](const TensorOf<Z>& table) {
+      return detail::largest_in_each_row(buffer_of(table), 1).to_host()[0];
+    };
+    const double largest = std::max(largest_in(model.position_embeddings),
+                                    largest_in(model.pair_position_embeddings.value_or(model.position_embeddings)));
     const auto sizes = detail::filled<BackendOf<Z>>(1, x.size(), largest);
     x = Z(detail::add_rounding(form_of(std::move(x)), sizes, detail::sum_error(0)));
   }
