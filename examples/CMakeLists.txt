@@ -18,7 +18,7 @@ endif()
 
 find_path(DEEPT_CLI11_INCLUDE CLI/CLI.hpp REQUIRED)
 # The engines do the arithmetic. The other sources mostly parse the same headers, so they are compiled as one, and lightly.
-deept_gather(front cli/settings.cpp cli/memory.cpp cli/model.cpp cli/inputs.cpp cli/verifier.cpp
+deept_gather(front cli/settings.cpp cli/memory.cpp cli/model.cpp cli/inputs.cpp cli/verifier.cpp cli/verify.cpp
              cli/json_output.cpp cli/table.cpp cli/main.cpp)
 set_source_files_properties(${front} PROPERTIES COMPILE_OPTIONS -O1 COMPILE_DEFINITIONS DEEPT_VERSION="${PROJECT_VERSION}")
 deept_program(deept

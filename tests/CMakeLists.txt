@@ -46,7 +46,7 @@ function(deept_tests name kind)
 endfunction()
 
 set(numeric backend domain transformers networks verify)
-deept_tests(eigen_tests SOURCES ${numeric} mondeq)  # the monDEQ programs run on the host alone
+deept_tests(eigen_tests SOURCES ${numeric} mondeq property)  # those two mostly run on the host
 if(DEEPT_THRUST)
   deept_tests(thrust_tests THRUST_SOURCES ${numeric})
   # The tests' kernels are too small to be worth waking a second thread for.

@@ -4,6 +4,7 @@
 
 #ifndef THRUST_DEVICE_SYSTEM
 template void deept::detail::multiply_on_host(const MatrixProduct<double>&);
+DEEPT_PROPERTY_KERNELS(, EigenBackend<double>)
 #endif
 DEEPT_KERNELS(, DEEPT_KERNELS_FOR<float>)
 DEEPT_KERNELS(, DEEPT_KERNELS_FOR<double>)

@@ -8,6 +8,7 @@
 #include <deept/transformers/region_norm.hpp>
 #include <deept/transformers/row_deviations.hpp>
 #include <deept/verify/attempt.hpp>
+#include <deept/verify/verify.hpp>
 #include <deept/zonotope.hpp>
 
 #define DEEPT_KERNELS(how, B)                                                                                      \
@@ -51,7 +52,14 @@
   how template Buffer<B> radii(const AffineForm<B>&);                                                              \
   }
 
+#define DEEPT_PROPERTY_KERNELS(how, B)            \
+  namespace deept::detail::branching {            \
+  how template decltype(chain_of<B>) chain_of<B>; \
+  how template decltype(inquire<B>) inquire<B>;   \
+  }
+
 #ifndef DEEPT_KERNELS_FOR
+DEEPT_PROPERTY_KERNELS(extern, EigenBackend<double>)
 extern template void deept::detail::multiply_on_host(const MatrixProduct<double>&);
 DEEPT_KERNELS(extern, EigenBackend<float>)
 DEEPT_KERNELS(extern, EigenBackend<double>)

@@ -12,6 +12,7 @@
 #include "memory.hpp"
 #include "table.hpp"
 #include "verifier.hpp"
+#include "verify.hpp"
 
 namespace cli {
 namespace {
@@ -51,6 +52,12 @@ void complain(const std::string& message) { std::cerr << "deept: " << printable(
 int run(Settings settings, const MemoryBudget& budget) {
   budget.enforce();
   if (settings.threads) deept::set_threads(*settings.threads);
+  if (settings.command == Command::verify) {
+    const VerifyReport report = verify_report(settings);
+    if (!(std::cout << report.answer << std::flush)) fail("cannot write the results");
+    if (!report.note.empty()) complain(report.note);
+    return 0;
+  }
   const Model model = read_model(settings);
   if (settings.command == Command::lipschitz) {
     if (!(std::cout << lipschitz_report(*model.folder, settings) << std::flush)) fail("cannot write the results");

@@ -140,6 +140,17 @@ void add_lipschitz_command(CLI::App& app, Settings& s, Words& w) {
   sub.add_flag("--json", s.json, "Print one JSON object");
 }
 
+void add_verify_command(CLI::App& app, Settings& s, Words& w) {
+  CLI::App& sub =
+      *app.add_subcommand("verify", "Answer a VNN-LIB query: unsat, sat with a witness, unknown or timeout");
+  sub.callback([&s] { s.command = Command::verify; });
+  sub.add_option("SPEC", s.property, "A .vnnlib file, gzipped or not")->type_name("")->required();
+  sub.add_option("--network", s.model, "An .onnx file, gzipped or not")->type_name("FILE")->required();
+  sub.add_option("--timeout", w.timeout, "Seconds, loading included [60]")->type_name("S");
+  sub.add_option("--max-memory", w.max_memory, "Such as 512MB or 8GiB [most of what is free]")->type_name("SIZE");
+  sub.add_option("--threads", s.threads, "CPU threads [all]")->type_name("N")->transform(whole_number(1, 1024));
+}
+
 double parse_amount(const char* option, const std::string& text) {
   double amount = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), amount);
@@ -189,7 +200,8 @@ std::optional<Settings> parse_arguments(int argc, char** argv) {
       "Examples:\n"
       "  deept radius MODEL --text \"a fun film .\" --norm 2\n"
       "  deept certify MODEL --data images.npy --labels labels.npy --norm inf --radius 0.01 --clip --attack\n"
-      "  deept certify MODEL --text \"a fun film .\" --threat synonyms --synonyms dictionary.json\n\n"
+      "  deept certify MODEL --text \"a fun film .\" --threat synonyms --synonyms dictionary.json\n"
+      "  deept verify property.vnnlib --network model.onnx --timeout 100\n\n"
       "'deept COMMAND --help' lists a command's options. The exit status is 2 after bad usage or input, or if any\n"
       "result is an error, and otherwise 0, whatever the verdicts.");
   const auto add_command = [&](Command command, const char* name, const char* description) {
@@ -205,6 +217,7 @@ std::optional<Settings> parse_arguments(int argc, char** argv) {
   add_command(Command::certify, "certify", "Prove that the answer holds throughout a ball, or for all synonyms");
   add_command(Command::radius, "radius", "Find the largest ball in which the answer provably holds");
   add_lipschitz_command(app, s, w);
+  add_verify_command(app, s, w);
   app.require_subcommand(0, 1);
   try {
     app.parse(argc, argv);
@@ -215,9 +228,10 @@ std::optional<Settings> parse_arguments(int argc, char** argv) {
     fail(error.what(), " (see --help)");
   }
 
-  if (app.get_subcommands().empty()) fail("give a command: predict, certify, radius or lipschitz (see --help)");
-  if (!s.text && !s.data && s.command != Command::lipschitz) fail("give an input: --text or --data");
-  if (s.command != Command::predict) interpret_threat(w, s);
+  if (app.get_subcommands().empty()) fail("give a command: predict, certify, radius, lipschitz or verify (see --help)");
+  const bool takes_input = s.command != Command::lipschitz && s.command != Command::verify;
+  if (takes_input && !s.text && !s.data) fail("give an input: --text or --data");
+  if (s.command != Command::predict && s.command != Command::verify) interpret_threat(w, s);
   if (s.converge && w.method != "sdp" && w.method != "ellipsoid") fail("--converge needs --method sdp or ellipsoid");
   s.method = w.method;
   s.schedule = schedule_of(w);

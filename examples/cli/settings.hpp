@@ -10,7 +10,7 @@ namespace cli {
 
 using deept::Index;
 
-enum class Command { predict, certify, radius, lipschitz };
+enum class Command { predict, certify, radius, lipschitz, verify };
 
 enum class Arithmetic { float32, float64, rigorous };
 
@@ -23,6 +23,7 @@ inline const char* name_of(Arithmetic arithmetic) {
 struct Settings {
   Command command = Command::predict;
   std::string model;
+  std::string property;
 
   std::optional<std::string> text;
   std::optional<std::string> text_pair;

@@ -1,3 +1,5 @@
+#include <bit>
+
 #include <deept/domain/backward_pass.hpp>
 
 #include "support/plain.hpp"
@@ -90,6 +92,29 @@ TEST_CASE("branching closes the gap between two ReLUs of one value", "[domain]")
   const ZInf x = recorded(intervals({{-1, 1}})), y = relu(x) - relu(x) + 0.1;
   const double margin = lower_margin(concatenate({y, 0.0 * y}, 0), 0);
   CHECK((0 < margin && margin <= 0.1));
+}
+
+TEST_CASE("branching goes on until it has a proof, is stopped, or has no ReLU left", "[domain]") {
+  const ZInf x = recorded(intervals({{-1, 1}, {-2, 1}, {-1, 3}})), y = sum(relu(x) - relu(x));
+  const detail::BackwardPass<Float64> backward(form_of(y));
+  const auto exceeds = [&](double level, bool stop) {
+    return backward.exceeds(detail::filled<Float64>(1, 1, 1), level - y.centre()[0], [=] { return stop; });
+  };
+  CHECK(exceeds(-0.1, false));
+  CHECK_FALSE(exceeds(-0.1, true));
+  CHECK_FALSE(exceeds(0, false));
+}
+
+TEST_CASE("no one corner of a large cube makes every ReLU's error worst", "[domain]") {
+  // Eight orthogonal sums of 2,048 inputs, whose absolute values add to at most sqrt(8). Chords give 4 for the ReLUs
+  // less their linear halves, where the truth is at most sqrt(8) / 2.
+  const Matrix signs = Matrix::NullaryExpr(
+      8, 2048, [](Index r, Index c) { return std::popcount(static_cast<unsigned>(r & c)) % 2 ? -1.0 : 1.0; });
+  const ZInf x = linear(recorded(ZInf::ball(Tensor64::constant({2048}, 0), 1)), Tensor64(signs / 2048));
+  const ZInf y = sum(0.5 * x - relu(x));
+  const double margin = lower_margin(concatenate({y, 0.0 * y}, 0), 0);
+  CHECK(margin <= -1.25);  // at the signs (1, 1, 1, 1, 1, 1, 1, -1), the absolute values add to 2.5
+  CHECK(margin > -1.6);
 }
 
 TEST_CASE("Lagrange's bound on a ball is the true minimum", "[domain]") {

@@ -39,6 +39,25 @@ TEMPLATE_LIST_TEST_CASE("attention is sound where all queries move alike", "[tra
                         [&](const Matrix& x) { return exact(x, x); }, {.rows = 4, .widths = {0.02, 0.1, 0.3, 1}});
 }
 
+TEMPLATE_LIST_TEST_CASE("attention is sound where each token has symbols of its own", "[transformers]", Zonotopes) {
+  using Z = TestType;
+  for (unsigned seed = 0; seed < 6; ++seed) {
+    CAPTURE(seed);
+    std::mt19937 random(seed);
+    const plain::Attention exact(2, 1, 2, random);
+    const Z x = balls_in<Z>(all_norms[seed % 3], random_matrix(4, 2, random), {0, 1, 2, 3}, seed < 3 ? 0.1 : 1);
+    check_holds(x, self_attention(x, exact.on<BackendOf<Z>>()), [&](const Matrix& m) { return exact(m, m); }, random);
+  }
+}
+
+TEST_CASE("a score's remainder does not grow with the number of tokens that move", "[transformers]") {
+  // Two points of unit discs have a product of at most 1, and of 2^(1/8) by the Frobenius norm of a square.
+  const Z2 x = Z2::ball_around_each_row(Tensor64::constant({6, 2}, 0), {0, 1, 2, 3, 4, 5}, 1);
+  const detail::AttentionProducts products(x.shape(), x.shape(), x.shape(), 1);
+  for (const double radius : detail::scores_remainder(products.scores, form_of(x), form_of(x)).radii.to_host())
+    check_close(radius, std::pow(2, 0.125), 1e-6);
+}
+
 TEST_CASE("tight attention is its Jacobian but for terms of second order", "[transformers]") {
   std::mt19937 random(1);
   const plain::Attention exact(4, 2, 3, random);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <unordered_map>
 #include <vector>
 
@@ -45,13 +46,30 @@ class BackwardPass {
       if (splits == most_splits || !lowest->promising(needed)) return lowest->bound;
       const Branch parent = std::move(*lowest);
       branches.erase(lowest);
-      for (const double side : {1.0, -1.0}) {
-        Branch child = parent;
-        const Split& split = parent.state.splits.front();
-        child.state.choices.at(split.rule).sides[split.neuron] = side;
-        branches.push_back(tuned(std::move(child), weights, further_rounds));
-      }
+      for (const double side : {1.0, -1.0}) branches.push_back(tuned(parent.child(side), weights, further_tuning));
     }
+  }
+
+  /// Whether `weights . (y - centre)` is shown to exceed `needed`. If tuning falls short it branches, depth first,
+  /// until `stop` says so or a branch has no ReLU left.
+  bool exceeds(const Buffer<B>& weights, double needed, const std::function<bool()>& stop) const {
+    constexpr std::size_t deepest = 200;  // no search that goes so deep would end
+    const auto until_enough = [&](Branch branch, Tuning tuning) {
+      tuning.enough = needed;
+      return tuned(std::move(branch), weights, tuning);
+    };
+    Branch root = until_enough(untuned(), first_tuning);
+    if (root.bound > needed) return true;
+    if (stop()) return false;
+    std::vector<Branch> open{until_enough(std::move(root), fine_tuning)};
+    while (!open.empty()) {
+      const Branch parent = std::move(open.back());
+      open.pop_back();
+      if (parent.bound > needed) continue;
+      if (parent.state.splits.empty() || open.size() > deepest || stop()) return false;
+      for (const double side : {1.0, -1.0}) open.push_back(until_enough(parent.child(side), branch_tuning));
+    }
+    return true;
   }
 
   /// A plane below `weights . (y - centre)`, as a function of the symbols of `main_input(y)`, which must exist.
@@ -69,15 +87,26 @@ class BackwardPass {
     std::vector<Plane> planes;
     for (const double share : shares) {
       const Eigen::VectorXd slope = share * probe.coefficients(*input_);
-      branch = tuned({std::move(branch.state), -infinity<double>}, weights, further_rounds, slope);
+      branch = tuned({std::move(branch.state), -infinity<double>}, weights, further_tuning, slope);
       planes.push_back({slope, branch.bound});
     }
     return planes;
   }
 
  private:
-  static constexpr int first_rounds = 12;
-  static constexpr int further_rounds = 6;
+  /// Rounds of sign ascent on the knobs, with a longest step that shrinks by `decay`. They end at a bound above
+  /// `enough`.
+  struct Tuning {
+    int rounds;
+    double step;
+    double decay = 0.8;
+    double enough = infinity<double>;
+  };
+
+  static constexpr Tuning first_tuning{12, 0.25};
+  static constexpr Tuning further_tuning{6, 0.15};
+  static constexpr Tuning fine_tuning{12, 0.04, 1};
+  static constexpr Tuning branch_tuning{8, 0.1, 0.9};
 
   struct Branch {
     BackwardState state;  // with its splits in order, the largest gap first
@@ -88,6 +117,13 @@ class BackwardPass {
       double gaps = 0;
       for (std::size_t i = 0; i < std::min<std::size_t>(state.splits.size(), 6); ++i) gaps += state.splits[i].gap;
       return bound <= needed && bound + gaps > needed;
+    }
+
+    /// The part of this branch in which its first split has the sign `side`.
+    Branch child(double side) const {
+      Branch part = *this;
+      part.state.choices.at(state.splits.front().rule).sides[state.splits.front().neuron] = side;
+      return part;
     }
   };
 
@@ -113,26 +149,25 @@ class BackwardPass {
 
   static void add_to(Buffer<B>& sum, const Buffer<B>& part) { sum = sum.size() == 0 ? part : plus(sum, part); }
 
-  Branch first_branch(const Buffer<B>& weights) const {
-    return tuned({BackwardState(input_.get()), -infinity<double>}, weights, first_rounds);
-  }
+  Branch untuned() const { return {BackwardState(input_.get()), -infinity<double>}; }
+  Branch first_branch(const Buffer<B>& weights) const { return tuned(untuned(), weights, first_tuning); }
 
-  /// The best of some rounds of sign ascent on the knobs, on the function less `slope . xi`. Every round's bound is
-  /// sound.
-  Branch tuned(Branch branch, const Buffer<B>& weights, int rounds, const Eigen::VectorXd& slope = {}) const {
+  /// The best round's bound on the function less `slope . xi`. Every round's is sound.
+  Branch tuned(Branch branch, const Buffer<B>& weights, const Tuning& tuning, const Eigen::VectorXd& slope = {}) const {
     // A bound is a difference of terms as large as the forward zonotope, however small it comes out.
     const double rounding =
         64 * epsilon<ScalarOf<B>> * to_vector(weights).cwiseAbs().dot(sizes_) + slack<double> * slope.cwiseAbs().sum();
     BackwardState& state = branch.state;
-    state.step_size = rounds == first_rounds ? 0.25 : 0.15;
-    for (int round = 1;; ++round, state.step_size *= 0.8) {
+    state.step_size = tuning.step;
+    for (auto& [rule, choices] : state.choices) choices.moves.setZero();
+    for (int round = 1;; ++round, state.step_size *= tuning.decay) {
       state.splits.clear();
       const auto pulled = pull(weights, state);
       if (slope.size() > 0) state.coefficients(*input_) -= slope;
       const double bound = state.finish() - rounding;
       if (bound > branch.bound) branch.bound = bound;
       if (!std::isfinite(bound)) state.splits.clear();
-      if (round == rounds || state.choices.empty() || !std::isfinite(bound)) break;
+      if (round == tuning.rounds || bound > tuning.enough || state.choices.empty() || !std::isfinite(bound)) break;
       push(pulled, state);
     }
     const std::vector<Split> splits = std::exchange(state.splits, {});

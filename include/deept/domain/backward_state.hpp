@@ -1,6 +1,8 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <algorithm>
+#include <cmath>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -27,7 +29,18 @@ class Rule {
 /// What a rule remembers from one round to the next.
 struct Choices {
   Eigen::MatrixXd knobs;  ///< each in [0, 1], and sound at any setting
+  Eigen::MatrixXd moves;  ///< the last step of each knob, or 0
   Eigen::VectorXd sides;  ///< for each neuron, the sign that this branch assumes, or 0
+  InputTerms::Costs costs = InputTerms::Costs::constant;
+
+  /// Moves a knob the way of `slope`. Its step grows while the way stays the same, and halves when it turns (Rprop).
+  void climb(Index neuron, Index knob, double slope, double longest) {
+    double& move = moves(neuron, knob);
+    const double size =
+        move == 0 ? longest : std::min(std::abs(move) * (move * slope > 0 ? 1.2 : 0.5), longest);
+    move = size * ((slope > 0) - (slope < 0));
+    knobs(neuron, knob) = std::clamp(knobs(neuron, knob) + move, 0.0, 1.0);
+  }
 };
 
 /// A neuron that a bound could branch on, and at most how much of the bound its relaxation costs.
@@ -72,7 +85,7 @@ class BackwardState {
   InputTerms input;
   std::unordered_map<const Rule*, Choices> choices;
   std::vector<Split> splits;
-  double step_size = 0;  ///< how far this round moves a knob
+  double step_size = 0;  ///< how far this round may move a knob
 
  private:
   struct Term {

@@ -31,36 +31,55 @@ Buffer<B> squared_column_lengths(const Buffer<B>& rows, Index runs, Index order)
   });
 }
 
-/// The Frobenius norm of each ball's generators on each run of `order` entries, for a block that is aligned in those
-/// runs.
+/// The Frobenius norm of each ball's generators on each of `runs` runs of `order` entries, within which every column
+/// keeps its symbol.
 template <Backend B>
-Buffer<B> ball_sizes(const Block<B>& block, Index order) {
-  const Index runs = block.entries() / order, size = block.layout.kind().ball_size;
-  const Buffer<B> squares = squared_column_lengths(block.coefficients, runs, order);
-  if (size == 1) return square_roots(squares);
-  return square_roots(row_sums(squares, runs * block.layout.balls()));
+Buffer<B> ball_sizes(const Buffer<B>& generators, Index ball_size, Index runs, Index order) {
+  const Buffer<B> squares = squared_column_lengths(generators, runs, order);
+  return square_roots(ball_size == 1 ? squares : row_sums(squares, squares.size() / ball_size));
 }
 
-/// For each run of `order` entries, an ellipsoid around its deviation under `blocks`: the sum rule over their balls.
+/// The same for a block that is aligned in runs of `order` entries.
+template <Backend B>
+Buffer<B> ball_sizes(const Block<B>& block, Index order) {
+  return ball_sizes(block.coefficients, block.layout.kind().ball_size, block.entries() / order, order);
+}
+
+/// The sum rule over balls, for each run of `order` entries.
+template <Backend B>
+class EllipsoidSums {
+ public:
+  EllipsoidSums(Index runs, Index order) : sums_{order, filled<B>(runs, order * order, 0)}, totals_(zeros<B>(runs)) {}
+
+  void add(const Buffer<B>& generators, Index ball_size) {
+    const Index runs = totals_.size(), order = sums_.order, width = generators.size() / (runs * order);
+    const Buffer<B> sizes = ball_sizes(generators, ball_size, runs, order),
+                    inverse_roots = inverses(square_roots(sizes));
+    totals_ = plus(totals_, row_sums(sizes, runs));
+    const auto* of_ball = inverse_roots.data();
+    const Buffer<B> factors = ball_size == 1 ? inverse_roots
+                                             : tabulate<B>(sizes.size(), ball_size,
+                                                           [=] DEEPT_HD(Index ball, Index) { return of_ball[ball]; });
+    const auto* factor = factors.data();
+    const Coefficients<ScalarOf<B>> g{generators.data(), width};
+    add_grams(sums_, tabulate<B>(runs * order, width,
+                                 [=] DEEPT_HD(Index e, Index s) { return factor[e / order * width + s] * g(e, s); }));
+  }
+
+  SquareMatrices<B> ellipsoids() const { return scaled(sums_, totals_); }
+
+ private:
+  SquareMatrices<B> sums_;
+  Buffer<B> totals_;
+};
+
+/// For each run of `order` entries, an ellipsoid around its deviation under `blocks`.
 template <Backend B>
 SquareMatrices<B> enclose(Blocks<B> blocks, Index entries, Index order) {
-  const Index runs = entries / order;
-  const SquareMatrices<B> sums{order, filled<B>(runs, order * order, 0)};
-  Buffer<B> totals = zeros<B>(runs);
-  for (const auto& block : align(std::move(blocks), runs_of(order, entries))) {
-    const Index balls = block.layout.balls(), size = block.layout.kind().ball_size, width = block.width();
-    const Buffer<B> sizes = ball_sizes(block, order), inverse_roots = inverses(square_roots(sizes));
-    totals = plus(totals, row_sums(sizes, runs));
-    const auto* of_ball = inverse_roots.data();
-    const Buffer<B> factors =
-        size == 1 ? inverse_roots
-                  : tabulate<B>(runs * balls, size, [=] DEEPT_HD(Index ball, Index) { return of_ball[ball]; });
-    const auto* factor = factors.data();
-    const auto g = coefficients_of(block);
-    add_grams(sums, tabulate<B>(entries, width,
-                                [=] DEEPT_HD(Index e, Index s) { return factor[e / order * width + s] * g(e, s); }));
-  }
-  return scaled(sums, totals);
+  EllipsoidSums<B> sums(entries / order, order);
+  for (const auto& block : align(std::move(blocks), runs_of(order, entries)))
+    sums.add(block.coefficients, block.layout.kind().ball_size);
+  return sums.ellipsoids();
 }
 
 /// Each ellipsoid stretched by its factor.
@@ -168,6 +187,25 @@ template <Backend B>
 SquareMatrices<B> enclose_input(const InputPart<B>& part, Index order) {
   if (part.has_corners()) return enclose_corners(part.generators, part.width, order);
   return grams(part.generators, part.generators.size() / part.width / order, order);
+}
+
+/// For each run, an ellipsoid around the input's part, with weights on its balls that suit that run alone.
+template <Backend B>
+SquareMatrices<B> enclose_input_apart(const InputPart<B>& part, Index order) {
+  EllipsoidSums<B> sums(part.generators.size() / part.width / order, order);
+  sums.add(part.generators, part.origin->ball_size);
+  return sums.ellipsoids();
+}
+
+/// How large those ellipsoids are, as a share of the ones over one l2 ball with the best `energies`. It is small where
+/// each run has symbols of its own, as the patches of an image do.
+template <Backend B>
+double share_apart(const InputPart<B>& part, Index order) {
+  if (!part.origin || part.origin->balls == 1) return 1;
+  const Index runs = part.generators.size() / part.width / order, balls = part.origin->balls;
+  const Eigen::VectorXd sizes = to_vector(ball_sizes(part.generators, part.origin->ball_size, runs, order));
+  const auto of_run = Eigen::MatrixXd::Map(sizes.data(), balls, runs);
+  return of_run.colwise().sum().norm() / of_run.rowwise().norm().sum();
 }
 
 }  // namespace deept::detail

@@ -7,6 +7,7 @@
 
 #include <deept/domain/ball_minimum.hpp>
 #include <deept/domain/origin.hpp>
+#include <deept/domain/spread.hpp>
 
 namespace deept::detail {
 
@@ -59,16 +60,32 @@ class InputTerms {
     double share;
   };
 
+  /// The most symbols for which a round may go through every corner, or factor a matrix of that order.
+  static constexpr Index most_symbols = 1024;
+
   static Costs costs_for(const Origin* origin) {
-    constexpr Index most_symbols = 1024;  // each round factors a matrix of up to this order
-    if (!origin || origin->symbols() > most_symbols) return Costs::constant;
+    if (!origin) return Costs::constant;
     if (origin->norm != NormKind::l1) return Costs::squares;
-    return origin->balls == 1 ? Costs::at_corners : Costs::constant;
+    return origin->balls == 1 && origin->symbols() <= most_symbols ? Costs::at_corners : Costs::constant;
+  }
+
+  /// Whether so many costs may depend on the input. A round factors a matrix whose order is the number of symbols or of
+  /// squares, whichever is less.
+  static bool follows(const Origin* origin, Index costs) {
+    if (costs_for(origin) == Costs::constant) return false;
+    return origin->symbols() <= most_symbols || (costs <= most_symbols && costs * origin->symbols() <= Index{1} << 22);
   }
 
   explicit InputTerms(const Origin* origin) : origin_(origin) {}
 
   const Origin* origin() const { return origin_; }
+
+  /// Whether there is room for so many more costs in every round. If so, they have it.
+  bool admit(Index costs) {
+    const bool fits = follows(origin_, admitted_ + costs);
+    if (fits) admitted_ += costs;
+    return fits;
+  }
 
   /// Adds `cost(k)`, which is not negative, at each corner `k`.
   template <class Cost>
@@ -82,6 +99,7 @@ class InputTerms {
 
   /// A lower bound on `linear . xi` less the costs, which are then cleared.
   double minimise(const Eigen::VectorXd& linear) {
+    is_spread_ = false;
     const double bound = costs_for(origin_) == Costs::at_corners ? over_corners(linear)
                          : squares_.empty()                      ? -support(*origin_, -linear, worst_)
                                                                  : with_squares(linear);
@@ -93,6 +111,10 @@ class InputTerms {
   /// Where the last bound was nearly attained. Tuning steers by these, so they affect tightness alone.
   const Eigen::VectorXd& worst() const { return worst_; }
   const std::vector<Corner>& worst_corners() const { return corners_; }
+  /// The size of `line . xi` there.
+  double worst_size(const Eigen::VectorXd& line) const {
+    return is_spread_ ? spread_.size_along(line) : std::abs(line.dot(worst_));
+  }
 
  private:
   /// A concave function is least at a corner. The worst case blends those that nearly tie, or tuning would chase each
@@ -118,34 +140,28 @@ class InputTerms {
     return least;
   }
 
-  /// Over one l2 ball that holds all of the origin's. Each round moves weight towards the balls that the last round's
-  /// point overran.
+  /// Over one l2 ball that holds all of the origin's.
   double with_squares(const Eigen::VectorXd& linear) {
-    const Index size = origin_->ball_size, n = linear.size();
-    const auto lengths = [&](const Eigen::VectorXd& v) -> Eigen::VectorXd {
-      return ball_sums(v.cwiseProduct(v), size).cwiseSqrt();
-    };
-    if (ball_weights_.size() == 0) {
-      ball_weights_ = lengths(linear);
-      ball_weights_.array() += 0.3 * ball_weights_.mean() + 1e-100;
-    }
-    const Eigen::VectorXd stretch = stretches_for(ball_weights_, size);
-    Eigen::MatrixXd lines(n, std::ssize(squares_) / n);
-    for (Index k = 0; k < lines.cols(); ++k) {
-      for (Index s = 0; s < n; ++s) lines(s, k) = stretch[s] * squares_[k * n + s];
-    }
+    const Index n = linear.size();
+    Eigen::MatrixXd lines = Eigen::MatrixXd::Map(squares_.data(), n, std::ssize(squares_) / n);
+    if (origin_->balls == 1) return minimise_on_ball(linear, lines, worst_);
+    Eigen::VectorXd weights = spread_.approach(linear, lines, origin_->ball_size);
+    weights.array() += 0.003 * weights.mean();
+    const Eigen::VectorXd stretch = stretches_for(weights, origin_->ball_size);
+    for (Index k = 0; k < lines.cols(); ++k) lines.col(k).array() *= stretch.array();
     const double bound = minimise_on_ball(stretch.cwiseProduct(linear), lines, worst_);
-    worst_ = worst_.cwiseProduct(stretch);
-    const Eigen::VectorXd reached = lengths(worst_);
-    for (Index g = 0; g < reached.size(); ++g) ball_weights_[g] *= std::clamp(reached[g], 0.5, 2.0);
+    worst_ = spread_.mean();
+    is_spread_ = true;
     return bound;
   }
 
   const Origin* origin_;
+  Index admitted_ = 0;
   Eigen::VectorXd corner_costs_;
   Index corner_terms_ = 0;
   std::vector<double> squares_;
-  Eigen::VectorXd ball_weights_;
+  Spread spread_;
+  bool is_spread_ = false;  // whether the last worst case is `spread_`
   Eigen::VectorXd worst_;
   std::vector<Corner> corners_;
 };

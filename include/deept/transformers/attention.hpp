@@ -53,7 +53,7 @@ AffineForm<B> tight_attend(const AttentionProducts& products, AffineForm<B> q, A
   const Buffer<B> at_centre = softmax_of_numbers(scores(q.centre, k.centre), scores.columns);
   const Buffer<B> shares = median_shares(k, at_centre, scores.batches);
   k = subtract_common(std::move(k), shares, scores.batches, scores.right.transposed());
-  const Intervals<B> remainder = ellipsoid_remainder(scores, q, k);
+  const Intervals<B> remainder = scores_remainder(scores, q, k);
   SoftmaxBounds<B> weights = log_sum_exp_softmax(multiply(scores, std::move(q), std::move(k), remainder, "scores"));
   return weighted_values(products.values, std::move(weights), std::move(v), inherited);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deept/domain/input_part.hpp>
+#include <deept/domain/linear_maps.hpp>
 #include <deept/transformers/elementwise.hpp>
 #include <deept/transformers/relu_rule.hpp>
 
@@ -21,23 +22,25 @@ namespace detail {
 /// What a backward pass needs to choose its own lines for the neurons that `bands` had to relax.
 template <Backend B>
 std::unique_ptr<const Rule> relu_rule(const AffineForm<B>& x, const Buffer<B>& radii, const Bands<B>& bands) {
-  OriginPtr origin = main_input(x);
-  if (InputTerms::costs_for(origin.get()) == InputTerms::Costs::constant) origin = nullptr;
-  const InputPart<B> part = input_part(x, origin);
-  const auto generators = part.generators.to_host();
   const Eigen::VectorXd centres = to_vector(x.centre), new_centres = to_vector(bands.centres),
-                        errors = to_vector(bands.radii);
-  const auto whole = radii.to_host();
+                        errors = to_vector(bands.radii), whole = to_vector(radii);
+  Ids relaxed;
+  for (Index e = 0; e < x.size(); ++e) {
+    if (errors[e] != 0) relaxed.push_back(static_cast<std::int32_t>(e));
+  }
+  OriginPtr origin = main_input(x);
+  if (relaxed.empty() || !InputTerms::follows(origin.get(), std::ssize(relaxed))) origin = nullptr;
+  const Eigen::VectorXd lines =
+      origin ? to_vector(input_part(gather(unrecorded(x), relaxed, {std::ssize(relaxed)}), origin).generators)
+             : Eigen::VectorXd();
   std::vector<ReluRule::Neuron> neurons;
   Eigen::VectorXd unused;
-  for (Index e = 0; e < x.size(); ++e) {
-    if (errors[e] == 0) continue;
-    Eigen::VectorXd line;
-    if (origin)
-      line = Eigen::VectorX<ScalarOf<B>>::Map(&generators[e * part.width], part.width).template cast<double>();
+  for (const Index e : relaxed) {
+    const Index width = origin ? origin->symbols() : 0;
+    Eigen::VectorXd line = lines.segment(std::ssize(neurons) * width, width);
     const double reach = origin ? support(*origin, line, unused) : 0;
-    neurons.push_back({e, centres[e], new_centres[e], 2 * errors[e], reach, std::max(padded(whole[e]) - reach, 0.0),
-                       std::move(line)});
+    const double rest = std::max(padded(static_cast<ScalarOf<B>>(whole[e])) - reach, 0.0);
+    neurons.push_back({e, centres[e], new_centres[e], 2 * errors[e], reach, rest, std::move(line)});
   }
   return std::make_unique<ReluRule>(to_vector(bands.slopes), std::move(neurons), origin);
 }

@@ -30,7 +30,7 @@ class ReluRule final : public Rule {
 
   Eigen::VectorXd pull(const Eigen::VectorXd& weights, BackwardState& state) const override {
     const Choices& choices = choices_in(state);
-    const Costs costs = costs_in(state);
+    const Costs costs = choices.costs;
     Eigen::VectorXd pulled = weights.cwiseProduct(slopes_);
     const double scale = multiplier_scale(weights);
     double constant = 0;
@@ -59,15 +59,12 @@ class ReluRule final : public Rule {
 
   Eigen::VectorXd push(const Eigen::VectorXd& dx, const Eigen::VectorXd& weights, BackwardState& state) const override {
     Choices& choices = choices_in(state);
-    const Costs costs = costs_in(state);
+    const Costs costs = choices.costs;
     Eigen::VectorXd dy = dx.cwiseProduct(slopes_);
     for (Index i = 0; i < std::ssize(neurons_); ++i) {
       const Neuron& n = neurons_[i];
       const double weight = weights[n.entry], side = choices.sides[i], x = n.centre + dx[n.entry];
-      const auto climb = [&](Knob knob, double slope) {
-        choices.knobs(i, knob) =
-            std::clamp(choices.knobs(i, knob) + state.step_size * ((slope > 0) - (slope < 0)), 0.0, 1.0);
-      };
+      const auto climb = [&](Knob knob, double slope) { choices.climb(i, knob, slope, state.step_size); };
       const double a = side != 0 ? side > 0 : choices.knobs(i, weight > 0 ? lower : upper);
       dy[n.entry] = a * x - n.new_centre;
       if (side != 0) {
@@ -83,7 +80,7 @@ class ReluRule final : public Rule {
         }
         climb(upper, tight_at - x);
       } else if (costs == Costs::squares) {
-        const double curvature = curvature_of(n, choices.knobs(i, bend)), y = n.line.dot(state.input.worst());
+        const double curvature = curvature_of(n, choices.knobs(i, bend)), y = state.input.worst_size(n.line);
         const Excess worst = above_parabola(n, a, curvature);
         dy[n.entry] += worst.value + curvature * y * y;
         climb(upper, worst.x - x);
@@ -134,16 +131,15 @@ class ReluRule final : public Rule {
     return 2 * largest;
   }
 
-  Costs costs_in(const BackwardState& state) const {
-    return state.input.origin() == origin_.get() ? InputTerms::costs_for(origin_.get()) : Costs::constant;
-  }
-
   Choices& choices_in(BackwardState& state) const {
     const auto [found, is_new] = state.choices.try_emplace(this);
     Choices& choices = found->second;
     if (!is_new) return choices;
+    if (state.input.origin() == origin_.get() && state.input.admit(std::ssize(neurons_)))
+      choices.costs = InputTerms::costs_for(origin_.get());
     choices.sides.setZero(std::ssize(neurons_));
     choices.knobs.resize(std::ssize(neurons_), 4);
+    choices.moves.setZero(std::ssize(neurons_), 4);
     for (Index i = 0; i < std::ssize(neurons_); ++i) {
       choices.knobs(i, lower) = choices.knobs(i, upper) = slopes_[neurons_[i].entry];
       choices.knobs(i, bend) = 0.4;

@@ -139,10 +139,13 @@ AffineForm<B> weighted_values(const Bilinear& product, SoftmaxBounds<B> softmax,
   // A copy of the ball takes the place of the input's ellipsoids. The rule charges corners itself, so for those the
   // copy is not recorded, and the rule keeps the ellipsoids for a pass that follows another input.
   const SquareMatrices<B> none = scaled(of_errors, zeros<B>(of_errors.count()));
-  const SquareMatrices<B> for_rule = copied && !corners ? none : enclose_input(values, d),
+  const bool apart = !copied && share_apart(original, d) < 0.85;
+  const SquareMatrices<B> for_rule = copied && !corners ? none
+                                     : apart            ? enclose_input_apart(original, d)
+                                                        : enclose_input(values, d),
                           of_input = copied ? none : for_rule;
-  const ValueFactors<B> factors =
-      value_factors(softmax, weights, inherited, !copied && !weights.has_corners(), product.rows > 1 && separate == 0);
+  const ValueFactors<B> factors = value_factors(
+      softmax, weights, inherited, !copied && !apart && !weights.has_corners(), product.rows > 1 && separate == 0);
 
   // The common vector's weight is exactly 1, so what b lacks of that goes to it.
   const Index rows = heads * product.rows, tokens = product.depth, queries = product.rows;

@@ -15,7 +15,8 @@ namespace deept::detail {
 template <Backend B>
 bool can_narrow(const AffineForm<B>& region) {
   return region.blocks.size() == 1 && region.blocks[0].layout.lists().origins().size() == 1 &&
-         InputTerms::costs_for(main_input(region).get()) == InputTerms::Costs::squares;
+         InputTerms::costs_for(main_input(region).get()) == InputTerms::Costs::squares &&
+         main_input(region)->symbols() <= InputTerms::most_symbols;
 }
 
 /// What is left to prove, and the margin that holds everywhere else.

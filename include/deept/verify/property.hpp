@@ -39,4 +39,10 @@ struct Property {
   std::vector<PropertyCase> cases;
 };
 
+/// An input at which a clause holds, and what the network gave on exactly that input. Both are in row-major order.
+struct Witness {
+  std::vector<double> input;
+  std::vector<double> output;
+};
+
 }  // namespace deept

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cmath>
+#include <vector>
+
+#include <deept/verify/property.hpp>
+#include <deept/verify/property/box.hpp>
+
+// An inequality's excess is its terms less its bound. A clause holds only where no excess is positive, so it is ruled
+// out wherever some sum of shares of them is.
+
+namespace deept::detail::branching {
+
+/// Twice the share of its size by which a number of a `Property` may be off.
+inline constexpr double reading_error = 0x1p-43;
+
+inline double excess(const Inequality& inequality, const Eigen::VectorXd& x, const Eigen::VectorXd& y) {
+  double sum = 0;
+  for (const auto& term : inequality.inputs) sum += term.coefficient * x[term.entry];
+  for (const auto& term : inequality.outputs) sum += term.coefficient * y[term.entry];
+  return sum - inequality.bound;
+}
+
+/// The largest excess, raised to be positive wherever the clause does not hold.
+inline double shortfall(const Clause& clause, const Eigen::VectorXd& x, const Eigen::VectorXd& y) {
+  double largest = -infinity<double>;
+  for (const auto& inequality : clause) {
+    const double value = excess(inequality, x, y);
+    if (!std::isfinite(value)) return infinity<double>;
+    largest = std::max(largest, value == 0 && inequality.strict ? underflow_error : value);
+  }
+  return largest;
+}
+
+/// `outputs . y + inputs(x)`, which lies below a sum of shares of excesses.
+struct Objective {
+  Eigen::VectorXd outputs;
+  Plane inputs;
+};
+
+/// For `x` in `box` and outputs no larger than `output_sizes`, whichever real numbers the clause's stand for.
+inline Objective objective_of(const Clause& clause, const Eigen::VectorXd& shares, const Box& box,
+                              const Eigen::VectorXd& output_sizes) {
+  Objective sum{Eigen::VectorXd::Zero(output_sizes.size()), {Eigen::VectorXd::Zero(box.size()), 0}};
+  double size = 0;
+  Index terms = 0;
+  const auto add = [&](double& total, double value, double reach) {
+    total += value;
+    size += (std::abs(value) + underflow_error) * reach;
+    ++terms;
+  };
+  for (Index k = 0; k < shares.size(); ++k) {
+    if (shares[k] == 0) continue;
+    add(sum.inputs.offset, -shares[k] * clause[k].bound, 1);
+    for (const auto& term : clause[k].inputs)
+      add(sum.inputs.slope[term.entry], shares[k] * term.coefficient, box.magnitude(term.entry));
+    for (const auto& term : clause[k].outputs)
+      add(sum.outputs[term.entry], shares[k] * term.coefficient, output_sizes[term.entry]);
+  }
+  sum.inputs.offset -= (reading_error + sum_error(terms)) * size;
+  return sum;
+}
+
+/// The box as it was written, where witnesses must lie.
+inline Box written_box(const PropertyCase& one) {
+  const Index size = std::ssize(one.lower);
+  return {Eigen::VectorXd::Map(one.lower.data(), size), Eigen::VectorXd::Map(one.upper.data(), size)};
+}
+
+/// A box that holds every one that `written` may stand for.
+inline Box outer_box(const Box& written) {
+  return {written.lower - reading_error * written.lower.cwiseAbs(),
+          written.upper + reading_error * written.upper.cwiseAbs()};
+}
+
+}  // namespace deept::detail::branching

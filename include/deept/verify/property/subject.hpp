@@ -1,0 +1,51 @@
+#pragma once
+
+#include <functional>
+#include <utility>
+
+#include <deept/transformers/linear.hpp>
+#include <deept/transformers/reshape.hpp>
+#include <deept/verify/certify.hpp>
+
+namespace deept::detail::branching {
+
+/// The network that a property is about, from a flat input to a flat output. Hiding it lets all that follows be
+/// compiled once for a backend.
+template <Backend B>
+struct Subject {
+  using Point = MultiNormZonotope<B, L2>;
+  using Region = MultiNormZonotope<Rigorous<B>, L2>;
+
+  /// Refers to `network`.
+  template <RigorousNetwork N>
+  Subject(const N& network, const Shape& input) {
+    const auto pass = [&network, input]<Zonotope Z>(Z x, const Schedule& schedule) {
+      Z y = propagate(network, reshape(std::move(x), input), schedule);
+      const Index size = y.size();
+      return reshape(std::move(y), {size});
+    };
+    on_point = pass;
+    on_region = pass;
+  }
+
+  std::function<Point(Point, const Schedule&)> on_point;
+  std::function<Region(Region, const Schedule&)> on_region;
+};
+
+template <Backend B>
+Tensor<B> flat_tensor(const Eigen::VectorXd& values) {
+  return {{values.size()}, to_buffer<B>(values)};
+}
+
+/// `weights . x`, for a flat `x`.
+template <Zonotope Z>
+Z weighted_sum(Z x, const Eigen::VectorXd& weights) {
+  return linear(std::move(x), flat_tensor<BackendOf<Z>>(weights));
+}
+
+template <Backend B>
+Eigen::VectorXd outputs_of(const Subject<B>& subject, const Eigen::VectorXd& x) {
+  return to_vector(form_of(subject.on_point(Subject<B>::Point::point(flat_tensor<B>(x)), {})).centre);
+}
+
+}  // namespace deept::detail::branching

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+
+#include <deept/networks/schedule.hpp>
+#include <deept/verify/property.hpp>
+
+namespace deept {
+
+/// Whether something bad can happen, in the words of VNN-COMP.
+enum class Answer {
+  unknown,  ///< more time would not help: it comes within rounding of happening, or the network overflows
+  unsat,    ///< it cannot, over the real numbers
+  sat,      ///< it does at the witness, in float64
+  timeout,  ///< time ran out, or the schedule's `interrupted` said to stop
+};
+
+struct Verification {
+  Answer answer = Answer::unknown;
+  std::optional<Witness> witness = {};  ///< with `sat` alone
+  bool vacuous = false;                 ///< the set of inputs is empty, so that `unsat` says nothing of the network
+};
+
+struct VerifyOptions {
+  double seconds = 60;  ///< may be infinite
+  /// For passes of zonotopes, which are always rigorous and never narrowed. A small network of dense layers and ReLUs
+  /// with few inputs needs none.
+  Schedule schedule = {};
+  unsigned seed = 0;  ///< of the attack
+};
+
+}  // namespace deept

@@ -1,0 +1,66 @@
+import csv
+import gzip
+import re
+import unittest
+
+from harness import ROOT, CommandTest, deept
+from test_onnx import WITH_ONNX, chain
+
+COMPETITION = ROOT.parent / "shared/data/vnncomp"
+KINK = chain([1, 1], ("Relu",), ("Gemm", ([1, 1], [1]), ([1], [-0.5])))
+ONE_TO_ONE = "(declare-const X_0 Real) (declare-const Y_0 Real) "
+UNIT = "(assert (>= X_0 -1)) (assert (<= X_0 1)) "
+
+
+@unittest.skipUnless(WITH_ONNX, "this build has no ONNX")
+class Verify(CommandTest):
+    def arguments(self, assertions, model=KINK):
+        return "verify", self.write("p.vnnlib", ONE_TO_ONE + assertions), "--network", self.write("m.onnx", model)
+
+    def answer(self, assertions, *options):
+        done = deept(*self.arguments(assertions), *options)
+        self.assertEqual((done.returncode, done.stderr), (0, ""))
+        return done.stdout
+
+    def test_a_witness_is_in_its_box_and_is_bad(self):
+        boxes = "(assert (or (and (>= X_0 -1) (<= X_0 0.25)) (and (>= X_0 0.6) (<= X_0 0.7)))) "
+        found = re.fullmatch(r"sat\n\(\(X_0 (\S+)\)\n \(Y_0 (\S+)\)\)\n", self.answer(boxes + "(assert (>= Y_0 0))"))
+        x, y = map(float, found.groups())
+        self.assertTrue(0.6 <= x <= 0.7)
+        self.assertEqual(y, x - 0.5)
+
+    def test_each_answer(self):
+        self.assertEqual(self.answer(UNIT + "(assert (<= Y_0 -0.6))"), "unsat\n")
+        self.assertEqual(self.answer(UNIT + "(assert (<= (+ Y_0 0.6) X_0))", "--threads", 1), "unsat\n")
+        self.assertEqual(self.answer(UNIT + "(assert (< Y_0 -0.5))"), "unknown\n")
+        self.assertEqual(self.answer(UNIT + "(assert (<= Y_0 -0.6))", "--timeout", 0), "timeout\n")
+
+    def test_gzipped_files_and_version_2(self):
+        text = b"""(vnnlib-version <2.0>)
+            (declare-network f (declare-input X float32 [1,1]) (declare-output Y float32 [1,1]))
+            (assert (<= -1 X[0,0] 1)) (assert (>= Y[0,0] 0.5))"""
+        spec, model = self.write("p.vnnlib.gz", gzip.compress(text)), self.write("m.onnx.gz", gzip.compress(KINK))
+        done = deept("verify", spec, "--network", model)
+        self.assertEqual(done.stdout, "sat\nX float32 [1,1]\n1\nY float32 [1,1]\n0.5\n")
+
+    def test_an_empty_box_is_pointed_out(self):
+        done = deept(*self.arguments("(assert (>= X_0 1.5)) (assert (<= X_0 0.5)) (assert (<= Y_0 9))"))
+        self.assertEqual((done.returncode, done.stdout), (0, "unsat\n"))
+        self.assertIn("the input set is empty", done.stderr)
+
+    def test_refusals(self):
+        self.assert_refused("has 2 and 2", *self.arguments(UNIT, chain([1, 2], ("Relu",))))
+        self.assert_refused("layer0", *self.arguments(UNIT, chain([1, 1], ("Mystery",))))
+        broken = chain([1, 1], ("Gemm", ([1, 1], [float("nan")]), ([1], [0])))
+        self.assert_refused("w0.0", *self.arguments(UNIT + "(assert (>= Y_0 1))", broken))
+        self.assert_refused("X_0", *self.arguments("(assert (>= Y_0 1))"))
+        self.assert_refused("--network", "verify", "p.vnnlib")
+
+    @unittest.skipUnless(COMPETITION.exists(), "the VNN-COMP instances are not here")
+    def test_competition_instances(self):
+        for name, step in [("acasxu", 12), ("vit", 1000)]:
+            with open(COMPETITION / name / "instances.csv") as rows:
+                for row in list(csv.DictReader(rows))[::step]:
+                    spec, model = (COMPETITION / name / row[key] for key in ("vnnlib", "onnx"))
+                    answer = deept("verify", spec, "--network", model, "--timeout", 300).stdout.split()[0]
+                    self.assertEqual(answer, row["alpha_beta_crown"], row)
