@@ -39,7 +39,9 @@ class Terms {
   Term add(Term sum, const Term& term, const mpq_class& factor) {
     check(sum.constant += factor * term.constant);
     for (const auto& [variable, coefficient] : term.coefficients) {
-      if (check(sum.coefficients[variable] += factor * coefficient) == 0) sum.coefficients.erase(variable);
+      mpq_class& total = sum.coefficients[variable];
+      check(total += factor * coefficient);
+      if (total == 0) sum.coefficients.erase(variable);
     }
     return sum;
   }
@@ -55,11 +57,10 @@ class Terms {
   }
 
  private:
-  const mpq_class& check(const mpq_class& number) {
+  void check(const mpq_class& number) {
     const std::size_t limbs = mpz_size(number.get_num_mpz_t()) + mpz_size(number.get_den_mpz_t());
     tokens_.require(limbs * GMP_NUMB_BITS <= max_bits, "a number grows past the limit of ", max_bits, " bits");
     tokens_.charge(limbs);
-    return number;
   }
 
   mpq_class decimal(std::string_view word) {
@@ -77,7 +78,8 @@ class Terms {
       exponent -= static_cast<long>(mantissa.size() - point - 1);
     mpz_class power;
     mpz_ui_pow_ui(power.get_mpz_t(), 10, std::abs(exponent));
-    return check(exponent < 0 ? number /= power : number *= power);
+    check(exponent < 0 ? number /= power : number *= power);
+    return number;
   }
 
   Term read_operation() {
