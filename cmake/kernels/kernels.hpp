@@ -33,6 +33,7 @@
   how template decltype(row_deviations<B>) row_deviations<B>;                                                      \
   how template decltype(unit_caps<B>) unit_caps<B>;                                                                \
   how template decltype(explanation_of<B>) explanation_of<B>;                                                      \
+  how template decltype(gelu_by_series<B>) gelu_by_series<B>;                                                      \
   how template decltype(gather<B>) gather<B>;                                                                      \
   how template decltype(newly_recorded<B>) newly_recorded<B>;                                                      \
   how template decltype(hull_form<B>) hull_form<B>;                                                                \

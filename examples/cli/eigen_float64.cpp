@@ -30,6 +30,11 @@ class NetworkReference final : public Reference {
     }
   }
 
+  Index width() const override {
+    if constexpr (requires { network_.position_embeddings; }) return network_.position_embeddings.shape().columns();
+    return 0;
+  }
+
   std::optional<deept::Shape> image_shape() const override {
     if constexpr (reads_text) {
       return std::nullopt;

@@ -40,6 +40,9 @@ class Engine {
 /// The model in float64 on the CPU, which prepares inputs and finds and replays counterexamples.
 class Reference : public InputForm {
  public:
+  /// The features of a Transformer's token, or 0 for another network.
+  virtual Index width() const = 0;
+
   /// An engine on the same weights.
   virtual std::unique_ptr<Engine> engine(const Settings& settings) const = 0;
 

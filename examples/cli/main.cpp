@@ -67,6 +67,7 @@ int run(Settings settings, const MemoryBudget& budget) {
   if (!names_onnx(model.path) && model.folder->type() == "mondeq")
     settings.schedule = deept::Options{.method = deept::Method::fast, .sum_refinement = false};
   const auto reference = model.sentences ? nullptr : load_reference(model);
+  if (reference) suit_defaults(settings, reference->width());
   const InputForm& form = reference ? static_cast<const InputForm&>(*reference) : *model.sentences;
   const auto class_names =
       model.folder ? model.folder->class_names(form.classes()) : std::vector<std::string>(form.classes());

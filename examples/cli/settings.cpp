@@ -18,7 +18,9 @@ struct Words {
   std::optional<std::string> radius;
   std::optional<std::string> region;
   std::optional<Index> max_symbols;
-  int narrowings = deept::Schedule().narrowings;
+  std::optional<int> narrowings;
+  std::optional<std::string> start;
+  std::optional<std::string> tolerance;
   std::string threat = "ball";
   std::optional<std::string> timeout;
   std::string method = "tight";
@@ -97,10 +99,12 @@ void add_method_options(CLI::App& app, Settings& s, Words& w) {
   app.add_option("--method", w.method, "How to bound the network; the last three are for a monDEQ [tight]")
       ->type_name("")
       ->check(CLI::IsMember({"tight", "fast", "precise", "combined", "sdp", "lipschitz", "ellipsoid"}));
-  app.add_option("--max-symbols", w.max_symbols, "Noise symbols kept before each layer [14000; precise: 10000]")
+  app.add_option("--max-symbols", w.max_symbols,
+                 "Noise symbols kept before each layer [14000; precise: 10000; a wide model: 0]")
       ->type_name("K")
       ->transform(whole_number(0));
-  app.add_option("--narrowings", w.narrowings, "Further tight passes on the part of a ball left open [3]")
+  app.add_option("--narrowings", w.narrowings,
+                 "Further tight passes on the part of a ball left open [3; a wide model: 0]")
       ->type_name("N")
       ->transform(whole_number(0, 100));
   app.add_flag("--no-sum-refinement", w.no_sum_refinement,
@@ -112,6 +116,13 @@ void add_method_options(CLI::App& app, Settings& s, Words& w) {
   app.add_flag("--attack", s.attack, "Also search for a counterexample");
   app.add_flag("--explain", s.explain, "Show where each layer's width comes from");
   app.add_option("--timeout", w.timeout, "Seconds for each result [no limit; 60 where tight branches]")->type_name("S");
+}
+
+void add_search_options(CLI::App& app, Words& w) {
+  app.option_defaults()->group("Search");
+  app.add_option("--start", w.start, "The first radius to try [a guess from the norm and the model]")->type_name("R");
+  app.add_option("--tolerance", w.tolerance, "End within this share of a radius that failed [0.001; a wide model: 0.1]")
+      ->type_name("SHARE");
 }
 
 void add_run_options(CLI::App& app, Settings& s, Words& w) {
@@ -211,6 +222,7 @@ std::optional<Settings> parse_arguments(int argc, char** argv) {
       add_threat_options(sub, s, w, command == Command::certify);
       add_method_options(sub, s, w);
     }
+    if (command == Command::radius) add_search_options(sub, w);
     add_run_options(sub, s, w);
   };
   add_command(Command::predict, "predict", "Run the network");
@@ -235,7 +247,13 @@ std::optional<Settings> parse_arguments(int argc, char** argv) {
   if (s.converge && w.method != "sdp" && w.method != "ellipsoid") fail("--converge needs --method sdp or ellipsoid");
   s.method = w.method;
   s.schedule = schedule_of(w);
-  s.schedule.narrowings = w.narrowings;
+  s.schedule.narrowings = w.narrowings.value_or(s.schedule.narrowings);
+  s.max_symbols_given = w.max_symbols.has_value();
+  s.narrowings_given = w.narrowings.has_value();
+  if (w.start) s.start = parse_amount("--start", *w.start);
+  if (w.tolerance) s.tolerance = parse_amount("--tolerance", *w.tolerance);
+  if (s.start && (*s.start < 1e-12 || *s.start > 1e6)) fail("--start must be from 1e-12 to 1e6");
+  if (s.tolerance && (*s.tolerance < 1e-9 || *s.tolerance > 1)) fail("--tolerance must be from 1e-9 to 1");
   if (w.timeout) s.timeout = parse_amount("--timeout", *w.timeout);
   if (w.max_memory) s.max_memory = parse_size(*w.max_memory);
   for (const Arithmetic each : {Arithmetic::float32, Arithmetic::float64}) {
@@ -243,6 +261,18 @@ std::optional<Settings> parse_arguments(int argc, char** argv) {
   }
   s.thrust = w.backend == "thrust";
   return s;
+}
+
+void suit_defaults(Settings& s, Index width) {
+  if (width <= 256) return;
+  // A pass takes up to minutes here, and certified radii are far smaller, above all under the paper's methods.
+  if (!s.max_symbols_given) {
+    s.schedule.defaults.max_symbols = 0;
+    for (auto& layer : s.schedule.layers) layer.second.max_symbols = 0;
+  }
+  if (!s.narrowings_given) s.schedule.narrowings = 0;
+  if (!s.tolerance) s.tolerance = 0.1;
+  if (!s.start) s.start = first_guess(s.norm) / (s.method == "tight" ? 20 : 2000);
 }
 
 }  // namespace cli

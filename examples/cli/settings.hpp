@@ -5,6 +5,7 @@
 
 #include <deept/domain/norm.hpp>
 #include <deept/networks/schedule.hpp>
+#include <deept/verify/radius_search.hpp>
 
 namespace cli {
 
@@ -45,6 +46,10 @@ struct Settings {
 
   std::string method;
   deept::Schedule schedule;
+  bool max_symbols_given = false;
+  bool narrowings_given = false;
+  std::optional<double> start;      ///< the first radius that a search tries
+  std::optional<double> tolerance;  ///< of a search
   bool converge = false;
   bool attack = false;
   bool explain = false;
@@ -63,5 +68,20 @@ inline bool needs_mondeq(const Settings& settings) {
 
 /// Empty after `--help` or `--version`, which it answers. Throws `deept::ArgumentError` for bad usage.
 std::optional<Settings> parse_arguments(int argc, char** argv);
+
+/// Where a search starts without a neighbour's radius. Balls of these radii reach about equally far in a random
+/// direction.
+inline double first_guess(deept::NormKind norm) {
+  return norm == deept::NormKind::l1 ? 0.5 : norm == deept::NormKind::l2 ? 0.1 : 0.01;
+}
+
+/// A search from `start`, to the tolerance that `settings` ask for.
+inline deept::RadiusSearch search_from(double start, const Settings& settings, double seconds) {
+  return {
+      .start = start, .tolerance = settings.tolerance.value_or(deept::RadiusSearch().tolerance), .seconds = seconds};
+}
+
+/// Sets what the command line left open to suit a Transformer of this `width`.
+void suit_defaults(Settings& settings, Index width);
 
 }  // namespace cli

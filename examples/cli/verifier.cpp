@@ -24,12 +24,6 @@ Witness witness_of(const deept::Counterexample& found, const Input& input, const
   return {found.prediction, found.distance, {row, row + input.values.shape.columns()}};
 }
 
-/// Where a search starts without a neighbour's radius. Balls of these radii reach about equally far in a random
-/// direction.
-double first_guess(deept::NormKind norm) {
-  return norm == deept::NormKind::l1 ? 0.5 : norm == deept::NormKind::l2 ? 0.1 : 0.01;
-}
-
 std::unique_ptr<Engine> load_engine(const Settings& settings, const Model& model, const Reference& reference) {
   if (settings.thrust) return load_thrust(model, settings);
   return settings.arithmetic == Arithmetic::float32 ? load_eigen_float32(model, settings) : reference.engine(settings);
@@ -61,7 +55,7 @@ void Verifier::run(Index index, const Input& input, const std::function<void(con
   common.prediction = engine_->predict(input.values);
   common.label = settings_.command == Command::predict ? input.label : input.label.value_or(common.prediction->label);
 
-  double guess = first_guess(settings_.norm);
+  double guess = settings_.start.value_or(first_guess(settings_.norm));
   for (std::size_t i = 0; i < all.size(); ++i) {
     Result result = common;
     result.position = all[i];
@@ -155,17 +149,17 @@ deept::CertifiedRadius Verifier::search(const Input& input, double guess, const 
   if (mondeq_) return mondeq_->radius(input.values, *result.label, guess);
   const double seconds = settings_.timeout.value_or(HUGE_VAL);
   if (!scout_)
-    return engine_->radius(input.values, perturbation(result), *result.label, {.start = guess, .seconds = seconds});
+    return engine_->radius(input.values, perturbation(result), *result.label, search_from(guess, settings_, seconds));
   const Stopwatch watch;
   deept::CertifiedRadius found;
   try {
     found =
-        scout_->radius(input.values, perturbation(result), *result.label, {.start = guess, .seconds = seconds * 0.6});
+        scout_->radius(input.values, perturbation(result), *result.label, search_from(guess, settings_, seconds * 0.6));
   } catch (const deept::ArgumentError&) {
     found = {};  // the model may be beyond float32 alone; if not, the next call says what is wrong
   }
   return engine_->confirm(input.values, perturbation(result), *result.label, found,
-                          {.start = guess, .seconds = std::max(seconds - watch.seconds(), 0.0)});
+                          search_from(guess, settings_, std::max(seconds - watch.seconds(), 0.0)));
 }
 
 void Verifier::find_radius(const Input& input, double guess, Result& result) const {
@@ -174,8 +168,10 @@ void Verifier::find_radius(const Input& input, double guess, Result& result) con
   result.radius = best.radius;
   if (best.radius == 0) result.verdict = Verdict::unknown;
   if (!settings_.attack) return;
-  const auto found = reference_.nearest_attack(input.values, perturbation(result), *result.label,
-                                               best.radius > 0 ? best.radius : guess);
+  // A wide model's certified radius is too far below any counterexample to start from.
+  const double start =
+      std::max(best.radius > 0 ? best.radius : guess, settings_.start ? first_guess(settings_.norm) : 0);
+  const auto found = reference_.nearest_attack(input.values, perturbation(result), *result.label, start);
   if (!found) return;
   result.attack_radius = found->distance;
   result.witness = witness_of(*found, input, result.position);

@@ -19,6 +19,7 @@
 #include <deept/transformers/erf.hpp>
 #include <deept/transformers/exp.hpp>
 #include <deept/transformers/gelu.hpp>
+#include <deept/transformers/gelu_series.hpp>
 #include <deept/transformers/inverse_sqrt.hpp>
 #include <deept/transformers/layer_norm.hpp>
 #include <deept/transformers/leaky_relu.hpp>

@@ -34,8 +34,8 @@ TEMPLATE_LIST_TEST_CASE("kernels visit every cell once", "[backend]", Backends) 
 
 TEMPLATE_LIST_TEST_CASE("batched products match Eigen's", "[backend]", Backends) {
   using Sizes = std::array<Index, 5>;
-  const Sizes sizes =
-      GENERATE(Sizes{1, 1, 1, 1, 1}, Sizes{1, 3, 8, 17, 5}, Sizes{3, 1, 23, 150, 140}, Sizes{2, 3, 11, 33, 4});
+  const Sizes sizes = GENERATE(Sizes{1, 1, 1, 1, 1}, Sizes{1, 3, 8, 17, 5}, Sizes{3, 1, 23, 150, 140},
+                               Sizes{2, 3, 11, 33, 4}, Sizes{1, 1, 193, 150, 140});
   const bool transpose_b = GENERATE(false, true), accumulate = GENERATE(false, true);
   const auto [outer, inner, rows, columns, depth] = sizes;
   CAPTURE(sizes, transpose_b, accumulate);

@@ -1,10 +1,12 @@
 """Folders as `save_pretrained` wrote them, against the tokens and logits that hugging_face/make.py recorded."""
 
 import json
+import math
+import random
 import shutil
 from pathlib import Path
 
-from harness import CommandTest, npy
+from harness import CommandTest, npy, safetensors
 
 FOLDERS = Path(__file__).parent / "hugging_face"
 EXPECTED = json.loads((FOLDERS / "expected.json").read_text())
@@ -63,6 +65,28 @@ class HuggingFace(CommandTest):
             result = self.result(*search)
             self.assertEqual(result["verdict"], "certified")
             self.assertLess(result["radius"], result.get("attack_radius", float("inf")))
+
+    def wide_model(self):
+        """The small DistilBERT with one layer of 264 features and 96 GELUs, and random weights."""
+        model, generator = self.copy("distilbert"), random.Random(1)
+        stored = (model / "model.safetensors").read_bytes()
+        tensors = {}
+        for name, entry in json.loads(stored[8 : 8 + int.from_bytes(stored[:8], "little")]).items():
+            if "shape" in entry and ".layer.1." not in name:
+                shape = [{4: 264, 6: 96}.get(size, size) for size in entry["shape"]]
+                mean = int(name.lower().endswith("norm.weight"))
+                tensors[name] = (shape, [generator.gauss(mean, 0.06) for _ in range(math.prod(shape))])
+        config = json.loads((model / "config.json").read_text()) | {"dim": 264, "hidden_dim": 96, "n_layers": 1}
+        self.write("distilbert/model.safetensors", safetensors(tensors))
+        return self.write("distilbert/config.json", json.dumps(config | {"n_heads": 12})).parent
+
+    def test_a_wide_model_has_defaults_of_its_own(self):
+        search = ["radius", self.wide_model(), "--text", "fun", "--norm", 2, "--arithmetic", "float32"]
+        result = self.result(*search, "--attack")
+        self.assertTrue(0.005 < result["radius"] < result.get("attack_radius", math.inf))
+        spelt_out = ["--max-symbols", 0, "--narrowings", 0, "--tolerance", 0.1, "--start", 0.005]
+        self.assertEqual(self.result(*search, *spelt_out)["radius"], result["radius"])
+        self.assertLess(self.result(*search, "--start", result["radius"], "--tolerance", 1)["passes"], result["passes"])
 
     def test_a_pickle_is_not_read(self):
         model = self.copy("distilbert")

@@ -90,6 +90,7 @@ std::vector<RoundingCase<Z>> rounding_cases() {
   const Matrix taps = random_matrix(3, 8, random) / 3;
   const auto three = [](double value) { return Tensor64::constant({3}, value); };
   const Convolution<Float64> filter{{{3, 2, 2, 2}, plain::flat(taps)}, three(0), sliding.window};
+  const plain::Linear expand(64, 4, random), project(2, 64, random, 0.125);
   const auto each = [](Real (*function)(R)) { return [=](const Reals& x) { return exact::each(x, function); }; };
   const auto run = [](const auto& part) { return [=](const Reals& x) { return exact::run(part, x); }; };
   return {
@@ -144,6 +145,16 @@ std::vector<RoundingCase<Z>> rounding_cases() {
        each([](R x) { return (x - 2.9) * 0.3 / sqrt(Real(0.7) + 0.1) + 0.1; })},
       {"log_softmax", [](const Z& x, O) { return log_softmax(x); },
        [](const Reals& x) { return exact::log_softmax(x, 4); }},
+      {"gelu series",
+       [=](const Z& x, O o) {
+         return activate_then_linear(linear(x, expand.on<Float64>()), Activation::gelu_tanh, project.on<Float64>(), o);
+       },
+       [=](const Reals& x) {
+         return exact::run(project, exact::each(exact::run(expand, x), [](R h) {
+                             const Real pi = Real(std::numbers::pi) + 1.2246467991473532e-16;
+                             return h * (1 + tanh(sqrt(2 / pi) * (h + Real(44'715) / 1e6 * h * h * h))) / 2;
+                           }));
+       }},
       {"BERT", [=](const Z& x, O o) { return propagate(bert.on<Float64>(), recorded(x), o); }, run(bert)},
   };
 }

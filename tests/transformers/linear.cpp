@@ -21,4 +21,13 @@ TEST_CASE("linear is exact", "[transformers]") {
   check_refused([&] { linear(x, w, Eigen::Vector2d(0, 0)); }, "bias");
 }
 
+TEST_CASE("wide rows with a symbol for some entries are mapped exactly", "[transformers]") {
+  std::mt19937 random(1);
+  const Matrix sides = random_matrix(2, 300, random).cwiseMax(0), weight = random_matrix(3, 300, random);
+  const ZInf x = ZInf::box(Tensor64(Matrix(-sides)), Tensor64(sides)), y = linear(x, weight);
+  check_close(half_widths(y), sides * weight.cwiseAbs().transpose());
+  const SymbolValues values = sample_symbols(x, random, Sample::corner);
+  check_close(to_matrix(evaluate(y, values)), to_matrix(evaluate(x, values)) * weight.transpose());
+}
+
 }  // namespace deept::test

@@ -33,4 +33,17 @@ TEST_CASE("the paper's reduction keeps the bounds, the input and the largest err
   check_refused([&] { reduce_symbols(x, {Method::fast, -1}); }, "max_symbols");
 }
 
+TEST_CASE("wide rows merge within a layer, unless that would add symbols", "[transformers]") {
+  const Tensor64 one = Tensor64::constant({1}, 1);
+  const auto merged = [&](Index columns, int boxes, Method method = Method::tight) {
+    ZInf x = ZInf::point(Tensor64::constant({1, columns}, 0));
+    for (int box = 0; box < boxes; ++box) x = add_noise(x, one);
+    return symbol_count(detail::reduce_if_wide(x, {method, 0}));
+  };
+  CHECK(merged(257, 2) == 257);
+  CHECK(merged(256, 2) == 512);
+  CHECK(merged(257, 2, Method::fast) == 514);
+  CHECK(symbol_count(reduce_symbols(ZInf::ball(Tensor64::constant({1, 257}, 0), 1), {.max_symbols = 0})) == 257);
+}
+
 }  // namespace deept::test

@@ -20,6 +20,7 @@ template <class T>
 class ProductTile {
   static constexpr Index lanes = 2 * std::max(EIGEN_MAX_STATIC_ALIGN_BYTES, 16) / sizeof(T);
   static constexpr Index max_depth = 128;
+  static constexpr Index rows_worth_transposing = 192;
   static constexpr Index panel_size = (max_depth + 1) * lanes;  // not a power of two, which would crowd one cache set
   using Lanes = Eigen::Array<T, lanes, 1>;
 
@@ -28,18 +29,18 @@ class ProductTile {
 
   ProductTile(const MatrixProduct<T>& p, Index batch, Index first)
       : p_(p),
-        remaining_(p.columns - first),
-        width_(std::min(columns, remaining_)),
+        remaining_(p.transpose_b ? 0 : p.columns - first),
+        width_(std::min(columns, p.columns - first)),
         a_(p.a.at(batch / p.inner, batch % p.inner)),
         b_(p.b.at(batch / p.inner, batch % p.inner) + first * (p.transpose_b ? p.b.row_stride : 1)),
         c_(p.c.at(batch / p.inner, batch % p.inner) + first) {}
 
   void multiply() const {
-    if (p_.transpose_b) return multiply_transposed();
+    if (p_.transpose_b && p_.rows < rows_worth_transposing) return multiply_transposed();
     alignas(64) std::array<T, columns / lanes * panel_size> panels;
     for (Index start = 0; start < p_.depth; start += max_depth) {
       const Index depth = std::min(max_depth, p_.depth - start);
-      pack(start, depth, panels.data());
+      p_.transpose_b ? pack_transposed(start, depth, panels.data()) : pack(start, depth, panels.data());
       Index row = 0;
       for (; p_.rows - row >= 6 && p_.rows - row != 8; row += 6) multiply_rows<6>(row, start, depth, panels.data());
       for (; p_.rows - row >= 4; row += 4) multiply_rows<4>(row, start, depth, panels.data());
@@ -68,6 +69,16 @@ class ProductTile {
       if (j == width_) continue;
       Lanes::Map(to).setZero();
       std::copy(from + j, from + width_, to);
+    }
+  }
+
+  /// The same, from columns.
+  void pack_transposed(Index start, Index depth, T* panels) const {
+    if (width_ % lanes != 0) std::fill_n(panels + width_ / lanes * panel_size, depth * lanes, T(0));
+    for (Index j = 0; j < width_; ++j) {
+      const T* from = b_ + j * p_.b.row_stride + start;
+      T* to = panels + j / lanes * panel_size + j % lanes;
+      for (Index k = 0; k < depth; ++k) to[k * lanes] = from[k];
     }
   }
 
@@ -106,7 +117,7 @@ class ProductTile {
   }
 
   const MatrixProduct<T>& p_;
-  Index remaining_;
+  Index remaining_;  // the columns that a prefetch may reach
   Index width_;
   const T* a_;
   const T* b_;

@@ -10,6 +10,9 @@
 
 namespace deept::detail {
 
+/// Past this many entries a row, work that is quadratic in the row decides the time, and some steps take another way.
+inline constexpr Index wide_row = 256;
+
 /// The coefficients of some symbols of one kind: an `entries x width` matrix. Symbols run along the rows, so every
 /// kernel vectorises over them whatever the network's sizes are, and a change of shape moves whole rows.
 template <Backend B>
@@ -112,6 +115,26 @@ inline bool is_aligned(const Layout& layout, const Ids& group_of_entry) {
     list = layout.list_of(e);
   }
   return true;
+}
+
+/// Whether each symbol of a block moves one entry alone, and no entry has two, as with those of an activation.
+template <Backend B>
+bool is_diagonal(const Block<B>& block) {
+  if (block.width() != 1) return false;
+  BallNumbers numbers;
+  Index seen = 0;
+  for (Index e = 0; e < block.entries(); ++e) {
+    const auto list = block.layout.lists()[block.layout.list_of(e)];
+    if (!list.empty() && numbers(list[0]) != seen++) return false;
+  }
+  return true;
+}
+
+/// Removes and returns the diagonal blocks, if groups of `size` entries are so large that aligning them would cost
+/// more than to keep them apart.
+template <Backend B>
+Blocks<B> take_long_diagonals(Blocks<B>& blocks, Index size) {
+  return size > wide_row ? take_if(blocks, is_diagonal<B>) : Blocks<B>();
 }
 
 /// The same symbols, stored so that the entries of a group can be combined column by column. Groups are numbered from

@@ -143,6 +143,35 @@ AffineForm<B> contract_all_but_blocks(AffineForm<B> sum, const AffineForm<B>& x,
   return add_rounding(std::move(sum), sizes, sum_error(c.inputs));
 }
 
+/// The contraction of a diagonal block, which only scales the matrices' columns. `source` is an entry of each result's
+/// row.
+template <Backend B>
+Block<B> contract_diagonal(const Block<B>& block, const Buffer<B>& matrices, Contraction c, const Ids& source) {
+  const LayoutUnion rows({block.layout}, row_of_each_entry(c.in, c.batches, c.rows, c.inputs));
+  const Placement placement = rows.placement(0);
+  const Index width = rows.layout().width(), count = c.batches * c.rows;
+  Ids input_of_slot(count * width, 0), entry_of_slot(count * width, -1);
+  for (Index i = 0; i < count * c.inputs; ++i) {
+    const Index row = i / c.inputs, e = c.in(row / c.rows, row % c.rows, i % c.inputs);
+    const Index slot = placement.slots[placement.map_of_entry[e]];
+    if (slot < 0) continue;
+    input_of_slot[row * width + slot] = static_cast<std::int32_t>(i % c.inputs);
+    entry_of_slot[row * width + slot] = static_cast<std::int32_t>(e);
+  }
+  const Buffer<B> factors = gather_entries(block.coefficients, 1, 1, Buffer<B, std::int32_t>(entry_of_slot));
+  const Buffer<B, std::int32_t> inputs(input_of_slot);
+  const Buffer<B> result(c.results() * width);
+  const auto *factor = factors.data(), *matrix = matrices.data();
+  const auto* input = inputs.data();
+  auto* out = result.data();
+  B::for_each(c.results(), width, [=] DEEPT_HD(Index line, Index s) {
+    const Index row = line / c.outputs, m = line % c.outputs, b = row / c.rows;
+    out[c.out(b, row % c.rows, m) * width + s] =
+        matrix[(b * c.outputs + m) * c.inputs + input[row * width + s]] * factor[row * width + s];
+  });
+  return {rows.layout().gathered(source), result};
+}
+
 /// `sum` plus the contraction of `x`, which must be rigorous if `sum` is. Symbols stay as sparse as the contraction
 /// allows, and where `sum` already holds them the matrix product adds to it directly.
 template <Backend B>
@@ -152,6 +181,8 @@ AffineForm<B> contract_into(AffineForm<B> sum, AffineForm<B> x, const Buffer<B>&
   const Ids row_of_result = row_of_each_entry(c.out, c.batches, c.rows, c.outputs);
   const Ids source =
       make_ids(c.results(), [&](Index e) { return c.in(row_of_result[e] / c.rows, row_of_result[e] % c.rows, 0); });
+  for (const auto& block : take_long_diagonals(x.blocks, c.inputs))
+    accumulate(sum.blocks, contract_diagonal(block, matrices, c, source));
   for (auto& stored : align(std::move(x.blocks), row_of_each_entry(c.in, c.batches, c.rows, c.inputs))) {
     const Block<B> block = std::move(stored);  // its memory is free for the next block's result
     Layout layout = block.layout.gathered(source);

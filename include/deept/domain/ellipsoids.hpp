@@ -62,11 +62,21 @@ class EllipsoidSums {
                                                            [=] DEEPT_HD(Index ball, Index) { return of_ball[ball]; });
     const auto* factor = factors.data();
     const Coefficients<ScalarOf<B>> g{generators.data(), width};
-    add_grams(sums_, tabulate<B>(runs * order, width,
+    add_lower_grams(sums_, tabulate<B>(runs * order, width,
                                  [=] DEEPT_HD(Index e, Index s) { return factor[e / order * width + s] * g(e, s); }));
   }
 
-  SquareMatrices<B> ellipsoids() const { return scaled(sums_, totals_); }
+  /// Adds a symbol of its own for each entry.
+  void add_diagonal(const Buffer<B>& coefficients) {
+    const Buffer<B> sizes = absolutes(coefficients);
+    totals_ = plus(totals_, row_sums(sizes, totals_.size()));
+    const Index order = sums_.order;
+    const auto* size = sizes.data();
+    auto* cell = sums_.values.data();
+    B::for_each(1, sizes.size(), [=] DEEPT_HD(Index, Index e) { cell[e * order + e % order] += size[e]; });
+  }
+
+  SquareMatrices<B> ellipsoids() const { return scaled(mirrored(sums_), totals_); }
 
  private:
   SquareMatrices<B> sums_;
@@ -77,6 +87,7 @@ class EllipsoidSums {
 template <Backend B>
 SquareMatrices<B> enclose(Blocks<B> blocks, Index entries, Index order) {
   EllipsoidSums<B> sums(entries / order, order);
+  for (const auto& block : take_long_diagonals(blocks, order)) sums.add_diagonal(block.coefficients);
   for (const auto& block : align(std::move(blocks), runs_of(order, entries)))
     sums.add(block.coefficients, block.layout.kind().ball_size);
   return sums.ellipsoids();
@@ -127,7 +138,7 @@ Buffer<B> longest_axes(SquareMatrices<B> q) {
       return static_cast<ScalarOf<B>>(bound[g] * std::pow(norm[g] * (1 + 32.0 * slack<ScalarOf<B>>), exponent));
     });
     q = scaled(q, inverses(norms));
-    if (power < 5) q = q * q;
+    if (power < 5) q = q.order > gram_strip ? grams(q.values, q.count(), q.order) : q * q;
   }
   return bounds;
 }

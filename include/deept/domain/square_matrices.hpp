@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 
+#include <deept/backend/openmp.hpp>
 #include <deept/domain/dual_norm.hpp>
 
 namespace deept::detail {
@@ -38,19 +40,51 @@ SquareMatrices<B> operator*(const SquareMatrices<B>& a, const SquareMatrices<B>&
   return {a.order, apply(a, b.values)};
 }
 
-/// Adds `A A'` to each matrix, where `A` is its `order` rows of `rows`.
+/// A symmetric product works out one triangle, in strips this tall.
+inline constexpr Index gram_strip = 256;
+
+/// Adds `A A'` to each matrix, where `A` is its `order` rows of `rows`. The sums must then be `mirrored`.
 template <Backend B>
-void add_grams(const SquareMatrices<B>& sums, const Buffer<B>& rows) {
+void add_lower_grams(const SquareMatrices<B>& sums, const Buffer<B>& rows) {
   const Index n = sums.order, width = rows.size() / (sums.count() * n);
-  const MatrixBatch<const ScalarOf<B>> a{rows.data(), width, n * width};
-  B::multiply({sums.count(), 1, n, n, width, a, a, {sums.values.data(), n, n * n}, true, true});
+  for (Index top = 0; top < n; top += gram_strip) {
+    const Index height = std::min(gram_strip, n - top);
+    const MatrixBatch<const ScalarOf<B>> strip{rows.data() + top * width, width, n * width},
+        all{rows.data(), width, n * width};
+    B::multiply({sums.count(),
+                 1,
+                 height,
+                 top + height,
+                 width,
+                 strip,
+                 all,
+                 {sums.values.data() + top * n, n, n * n},
+                 true,
+                 true});
+  }
+}
+
+/// Fills in, in place, what `add_lower_grams` left out.
+template <Backend B>
+SquareMatrices<B> mirrored(SquareMatrices<B> sums) {
+  constexpr Index step = 16;  // few enough rows to stay in the cache, whatever their stride
+  const Index n = sums.order;
+  auto* cell = sums.values.data();
+  for (Index top = gram_strip; top < n; top += step) {
+    const Index left = top / gram_strip * gram_strip;
+    B::for_each(sums.count() * left, std::min(step, n - top), [=] DEEPT_HD(Index line, Index k) {
+      auto* matrix = cell + line / left * n * n;
+      matrix[line % left * n + top + k] = matrix[(top + k) * n + line % left];
+    });
+  }
+  return sums;
 }
 
 template <Backend B>
 SquareMatrices<B> grams(const Buffer<B>& rows, Index count, Index order) {
   SquareMatrices<B> result{order, filled<B>(count, order * order, 0)};
-  add_grams(result, rows);
-  return result;
+  add_lower_grams(result, rows);
+  return mirrored(std::move(result));
 }
 
 /// `factors[g] a_g + shift I`.
@@ -77,20 +111,41 @@ Buffer<B> frobenius_norms(const SquareMatrices<B>& a) {
   return row_lengths(a.values, a.count());
 }
 
+/// How far each ellipsoid reaches along each axis.
+template <Backend B>
+Buffer<B> extents_of(const SquareMatrices<B>& a) {
+  const auto cell = a.cells();
+  const Index step = a.order + 1;
+  return tabulate<B>(a.count(), a.order, [=] DEEPT_HD(Index g, Index k) { return std::sqrt(cell(g, k * step)); });
+}
+
+/// In float64, and in independent lanes, which vectorise.
+template <class T>
+DEEPT_HD double dot_of(const T* a, const T* b, Index n) {
+  constexpr Index lanes = 8;
+  double sums[lanes] = {}, sum = 0;
+  Index k = 0;
+  for (; k + lanes <= n; k += lanes) {
+    DEEPT_UNROLL
+    for (Index lane = 0; lane < lanes; ++lane) sums[lane] += static_cast<double>(a[k + lane]) * b[k + lane];
+  }
+  for (; k < n; ++k) sum += static_cast<double>(a[k]) * b[k];
+  return sum + ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]));
+}
+
 /// Factors `q + ridge I` into `l`, or returns false.
 template <class T>
 DEEPT_HD bool try_cholesky(const T* q, double ridge, Index n, T* l) {
-  for (Index i = 0; i < n; ++i) {
-    for (Index j = 0; j <= i; ++j) {
-      double even = q[i * n + j], odd = i == j ? ridge : 0;
-      for (Index k = 0; k + 1 < j; k += 2) {
-        even -= static_cast<double>(l[i * n + k]) * l[j * n + k];
-        odd -= static_cast<double>(l[i * n + k + 1]) * l[j * n + k + 1];
+  constexpr Index band = 8;  // rows that advance together, so that an earlier one is fetched once for all
+  for (Index top = 0; top < n; top += band) {
+    const Index bottom = top + band < n ? top + band : n;
+    for (Index j = 0; j < bottom; ++j) {
+      for (Index i = j > top ? j : top; i < bottom; ++i) {
+        const double rest = q[i * n + j] + (i == j ? ridge : 0) - dot_of(l + i * n, l + j * n, j);
+        l[i * n + j] = static_cast<T>(i == j ? std::sqrt(rest) : rest / l[j * n + j]);
       }
-      const double rest = even + odd - (j % 2 == 1 ? static_cast<double>(l[i * n + j - 1]) * l[j * n + j - 1] : 0);
-      l[i * n + j] = static_cast<T>(i == j ? std::sqrt(rest) : rest / l[j * n + j]);
+      if (!(l[j * n + j] > 0 && is_finite(l[j * n + j]))) return false;
     }
-    if (!(l[i * n + i] > 0 && is_finite(l[i * n + i]))) return false;
   }
   return true;
 }
@@ -104,7 +159,9 @@ SquareMatrices<B> cholesky_factors(const SquareMatrices<B>& q) {
   const SquareMatrices<B> factors{n, filled<B>(q.count(), n * n, 0)};
   const T* in = q.values.data();
   T* out = factors.values.data();
-  for_each_index<B>(q.count(), [=] DEEPT_HD(Index g) {
+  // A backend judges by the columns whether threads are worth it, so a large matrix has many, and uses the first.
+  B::for_each(q.count(), n <= wide_row ? 1 : 16'384, [=] DEEPT_HD(Index g, Index column) {
+    if (column > 0) return;
     double trace = 0;
     for (Index k = 0; k < n; ++k) trace += in[g * n * n + k * (n + 1)];
     if (trace == 0) return;

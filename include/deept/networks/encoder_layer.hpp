@@ -1,7 +1,7 @@
 #pragma once
 
-#include <deept/transformers/activation.hpp>
 #include <deept/transformers/attention.hpp>
+#include <deept/transformers/gelu_series.hpp>
 #include <deept/transformers/layer_norm.hpp>
 #include <deept/transformers/linear.hpp>
 
@@ -20,7 +20,7 @@ struct EncoderLayer {
 
 template <Zonotope Z>
 Z feed_forward(Z x, const EncoderLayer<BackendOf<Z>>& layer, const Options& options = {}) {
-  return linear(activate(linear(std::move(x), layer.expand), layer.activation, options), layer.project);
+  return activate_then_linear(linear(std::move(x), layer.expand), layer.activation, layer.project, options);
 }
 
 }  // namespace deept

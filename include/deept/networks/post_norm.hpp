@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deept/networks/encoder_layer.hpp>
+#include <deept/transformers/reduce_symbols.hpp>
 #include <deept/transformers/row_deviations.hpp>
 
 // The second half of a post-norm layer. ReLU commutes with a positive factor, and the second norm removes one. So the
@@ -21,11 +22,12 @@ Z add_scaled_bias(Z x, const AffineForm<BackendOf<Z>>& scales, const TensorOf<Z>
 template <Zonotope Z>
 Z feed_forward_between_norms(Z x, const EncoderLayer<BackendOf<Z>>& layer, const Options& options) {
   const auto &first = layer.attention_norm, &second = layer.feed_forward_norm;
+  x = reduce_if_wide(std::move(x), options);
   if (layer.activation != Activation::relu || !divides_tightly(form_of(x), first, options) ||
       !divides_tightly(form_of(x), second, options)) {
-    x = layer_norm(std::move(x), first, options);
+    x = reduce_if_wide(layer_norm(std::move(x), first, options), options);
     Z update = feed_forward(x, layer, options);
-    return layer_norm(std::move(update) + std::move(x), second, options);
+    return layer_norm(reduce_if_wide(std::move(update) + std::move(x), options), second, options);
   }
   const Shape shape = x.shape();
   check_norm(first, shape);

@@ -48,6 +48,7 @@ Z propagate(const Vit<BackendOf<Z>>& model, Z x, const Schedule& schedule = {}) 
     const Z tokens = layer_norm(x, layer.attention_norm, options);
     const bool last = i + 1 == depth;  // nothing reads the last layer's other tokens
     x = attention(last ? row(tokens, 0) : tokens, tokens, layer.attention, options) + (last ? row(x, 0) : x);
+    x = detail::reduce_if_wide(std::move(x), options);
     Z update = feed_forward(layer_norm(x, layer.feed_forward_norm, options), layer, options);
     x = std::move(update) + std::move(x);
     schedule.report(x);

@@ -100,9 +100,19 @@ AffineForm<B> settle_rounding(AffineForm<B> x) {
   return add_unrecorded(std::move(x), box_block(taken, "rounding"));
 }
 
+/// Whether `x` has wide rows that merge into ellipsoids. A merge then costs less than a linear layer on what it
+/// removes.
+template <Backend B>
+bool has_wide_ellipsoids(const AffineForm<B>& x, const Options& options) {
+  return options.method == Method::tight && wide_row < x.shape.columns() && x.shape.columns() <= largest_ellipsoid;
+}
+
 template <Backend B>
 AffineForm<B> reduced(AffineForm<B> x, const Options& options) {
-  if (symbol_count(x) <= options.max_symbols) return settle_rounding(std::move(x));
+  Index errors = 0;
+  for (const auto& block : x.blocks) errors += block.layout.kind().is_input ? 0 : symbol_count(block);
+  const bool in_vain = has_wide_ellipsoids(x, options) && errors <= x.size();
+  if (symbol_count(x) <= options.max_symbols || in_vain) return settle_rounding(std::move(x));
   const Index size = x.size(), columns = x.shape.columns(), budget = options.max_symbols - size;
   if (options.method != Method::tight || columns > largest_ellipsoid) {
     Buffer<B> merged = radii(with_rounding_of(x, remove_lightest(x, budget, weigh_by_size<B>)), size);
@@ -119,7 +129,8 @@ AffineForm<B> reduced(AffineForm<B> x, const Options& options) {
 
 /// If `x` has more than `options.max_symbols` symbols, keeps the input's and the most useful others, and merges the
 /// rest into `x.size()` new ones: a symbol an entry (DeepT, 5.1), or for `tight` an l2 ball a row. The limit counts the
-/// new symbols, so one below `x.size()` merges all that may be merged.
+/// new symbols, so one below `x.size()` merges all that may be merged. Under `tight`, rows of over 256 entries
+/// are left alone where that would not lower the count.
 ///
 /// The merged errors no longer cancel, within `x` or against other values. A backward pass still sees them unmerged.
 /// Throws if the limit is negative.
@@ -130,4 +141,14 @@ Z reduce_symbols(Z x, const Options& options) {
   return Z(detail::reduced(form_of(std::move(x)), options));
 }
 
+namespace detail {
+
+/// Attention spreads each token's symbols to all, so a wide network reduces between the steps of a layer too.
+template <Zonotope Z>
+Z reduce_if_wide(Z x, const Options& options) {
+  if (!has_wide_ellipsoids(form_of(x), options)) return x;
+  return reduce_symbols(std::move(x), options);
+}
+
+}  // namespace detail
 }  // namespace deept
