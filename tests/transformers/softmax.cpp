@@ -58,4 +58,10 @@ TEMPLATE_LIST_TEST_CASE("softmax of enormous scores still holds [0, 1]", "[trans
   }
 }
 
+TEST_CASE("the softmax of a point takes long rows, and keeps an overflow", "[transformers]") {
+  const Z2 p = softmax(Z2::point(Tensor64::constant({1, 200'000}, 900)));
+  check_bounds(p, 7, 5e-6, 5e-6, 1e-18);
+  CHECK(is_unbounded(softmax(Z2::point(Tensor64({2}, {0, -1e200})) * 1e200)));
+}
+
 }  // namespace deept::test

@@ -8,8 +8,27 @@
 namespace deept {
 namespace detail {
 
+/// Plain inference, in time linear in a row. A history gets the Jacobian. One score that is not finite spoils its row.
+template <Backend B>
+AffineForm<B> softmax_of_point(AffineForm<B> scores) {
+  using T = ScalarOf<B>;
+  const Index n = scores.shape.columns();
+  const Buffer<B> p(scores.size());
+  const T* all = scores.centre.data();
+  T* out = p.data();
+  for_each_index<B>(scores.shape.rows(), [=] DEEPT_HD(Index row) {
+    const T* score = all + row * n;
+    double largest = score[0], sum = 0;
+    for (Index k = 1; k < n; ++k) largest = std::fmax(largest, double{score[k]});
+    for (Index k = 0; k < n; ++k) sum += is_finite(score[k]) ? std::exp(score[k] - largest) : not_a_number<double>;
+    for (Index k = 0; k < n; ++k) out[row * n + k] = static_cast<T>(std::exp(score[k] - largest) / sum);
+  });
+  return with_centre(map_rows(std::move(scores), RowMap<B>{p, times(p, -1), p}), p);
+}
+
 template <Backend B>
 AffineForm<B> softmax(AffineForm<B> scores, const Options& options) {
+  if (scores.is_point()) return softmax_of_point(std::move(scores));
   if (options.method == Method::tight && !scores.blocks.empty()) return log_sum_exp_softmax(std::move(scores)).weights;
   if (!options.sum_refinement) return reciprocal_softmax(std::move(scores));
   std::vector<Layout> inherited;
