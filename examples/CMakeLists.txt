@@ -20,11 +20,15 @@ find_path(DEEPT_CLI11_INCLUDE CLI/CLI.hpp REQUIRED)
 # The engines do the arithmetic. The other sources mostly parse the same headers, so they are compiled as one, and lightly.
 deept_gather(front cli/settings.cpp cli/memory.cpp cli/model.cpp cli/inputs.cpp cli/verifier.cpp cli/verify.cpp
              cli/json_output.cpp cli/table.cpp cli/main.cpp)
-set_source_files_properties(${front} PROPERTIES COMPILE_OPTIONS -O1 COMPILE_DEFINITIONS DEEPT_VERSION="${PROJECT_VERSION}")
-deept_program(deept
-  SOURCES cli/eigen_float64.cpp cli/eigen_float32.cpp cli/mondeq.cpp ${front}
-  THRUST_SOURCES cli/thrust.cpp
-  LIBRARIES deept::io $<TARGET_NAME_IF_EXISTS:deept::onnx>)
+set_source_files_properties(${front} PROPERTIES COMPILE_OPTIONS -O1)
+set(host_sources cli/eigen_float64.cpp cli/eigen_float32.cpp cli/mondeq.cpp ${front})
+set(sources SOURCES ${host_sources} THRUST_SOURCES cli/thrust.cpp)
+if(DEEPT_THRUST STREQUAL "OMP")  # the tests' build, which has other work for the other cores
+  deept_gather(command ${host_sources} cli/thrust.cpp)
+  set(sources THRUST_SOURCES ${command})
+endif()
+deept_program(deept ${sources} LIBRARIES deept::io $<TARGET_NAME_IF_EXISTS:deept::onnx>)
+target_compile_definitions(deept PRIVATE DEEPT_VERSION="${PROJECT_VERSION}")
 add_dependencies(programs deept)
 target_include_directories(deept SYSTEM PRIVATE ${DEEPT_CLI11_INCLUDE})
 

@@ -17,6 +17,13 @@ if(DEEPT_THRUST STREQUAL "CUDA")
   target_link_libraries(test_main PUBLIC CUDA::cudart_static)
   target_compile_definitions(test_main PRIVATE DEEPT_WITH_CUDA)
 endif()
+if(CMAKE_CXX_FLAGS_RELEASE MATCHES "-fsanitize=address")
+  target_compile_definitions(test_main PRIVATE DEEPT_SANITIZED)
+  # With a check at each use of a pointer, the tests take minutes longer to compile. The kernels keep them all.
+  # Calling ASan's checks, instead of inlining them, shortens that further.
+  target_compile_options(test_main INTERFACE -fno-sanitize=alignment,null,object-size,pointer-overflow,vptr
+    $<$<CXX_COMPILER_ID:Clang>:-fsanitize-address-outline-instrumentation>)
+endif()
 
 option(DEEPT_SPLIT_TESTS "Compile each folder of tests alone, which is quicker with many cores" OFF)
 
@@ -36,10 +43,6 @@ function(deept_tests name kind)
   endif()
   deept_program(${name} ${kind} ${sources} LIBRARIES test_main)
   target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
-  if(CMAKE_CXX_FLAGS_RELEASE MATCHES "-fsanitize=address")
-    # With a check at each use of a pointer, these sources take minutes longer to compile. The kernels keep them all.
-    target_compile_options(${name} PRIVATE -fno-sanitize=alignment,null,object-size,pointer-overflow,vptr)
-  endif()
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77
     ENVIRONMENT_MODIFICATION ASAN_OPTIONS=set:allocator_may_return_null=1)  # a test asks for too much

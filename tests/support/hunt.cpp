@@ -9,6 +9,14 @@ namespace {
 
 using Vector = Eigen::VectorXd;
 
+// A climb runs none of the library's code, yet 16 of them take most of a sanitized run. So that leaves the search to
+// the other builds, of which `tests/run` always makes one.
+#ifdef DEEPT_SANITIZED
+constexpr int climbs = 2;
+#else
+constexpr int climbs = 16;
+#endif
+
 /// The symbol values that go farthest along `direction`.
 Vector corner(const std::vector<OriginPtr>& origins, const Vector& direction) {
   Vector symbols = Vector::Zero(direction.size());
@@ -50,7 +58,7 @@ double worst_violation(const Claim& claim, unsigned seed) {
     visit(random_corner() * (sample % 2 ? 1 : std::uniform_real_distribution<>()(random)));
 
   // Frank-Wolfe ascent on the gap in one direction, with the function's gradient from finite differences.
-  for (int climb = 0; climb < 16 && claim.X.cols() > 0; ++climb) {
+  for (int climb = 0; climb < climbs && claim.X.cols() > 0; ++climb) {
     const auto line = static_cast<Index>(random() % claim.directions.rows());
     const Vector direction = claim.directions.row(line);
     const double sign = climb % 2 ? 1 : -1;

@@ -36,8 +36,7 @@ struct Choices {
   /// Moves a knob the way of `slope`. Its step grows while the way stays the same, and halves when it turns (Rprop).
   void climb(Index neuron, Index knob, double slope, double longest) {
     double& move = moves(neuron, knob);
-    const double size =
-        move == 0 ? longest : std::min(std::abs(move) * (move * slope > 0 ? 1.2 : 0.5), longest);
+    const double size = move == 0 ? longest : std::min(std::abs(move) * (move * slope > 0 ? 1.2 : 0.5), longest);
     move = size * ((slope > 0) - (slope < 0));
     knobs(neuron, knob) = std::clamp(knobs(neuron, knob) + move, 0.0, 1.0);
   }

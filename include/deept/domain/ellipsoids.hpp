@@ -62,8 +62,9 @@ class EllipsoidSums {
                                                            [=] DEEPT_HD(Index ball, Index) { return of_ball[ball]; });
     const auto* factor = factors.data();
     const Coefficients<ScalarOf<B>> g{generators.data(), width};
-    add_lower_grams(sums_, tabulate<B>(runs * order, width,
-                                 [=] DEEPT_HD(Index e, Index s) { return factor[e / order * width + s] * g(e, s); }));
+    add_lower_grams(sums_, tabulate<B>(runs * order, width, [=] DEEPT_HD(Index e, Index s) {
+                      return factor[e / order * width + s] * g(e, s);
+                    }));
   }
 
   /// Adds a symbol of its own for each entry.

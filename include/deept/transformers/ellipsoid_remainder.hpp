@@ -87,7 +87,8 @@ Intervals<B> ellipsoid_remainder(const Bilinear& product, FactorShapes<B> factor
   b = over_one_l2_ball(std::move(b), energies);
   const SquareMatrices<B> qa = enclose_input(a, d), qb = enclose_input(b, d);
   const Intervals<B> both = range_on_ball(pairs, a, b, qa, qb);
-  const Buffer<B> mixed = plus(ellipsoids_against_ellipsoids(pairs, qa, eb), ellipsoids_against_ellipsoids(pairs, ea, qb));
+  const Buffer<B> mixed =
+      plus(ellipsoids_against_ellipsoids(pairs, qa, eb), ellipsoids_against_ellipsoids(pairs, ea, qb));
   return {both.centres, plus(both.radii, plus(mixed, errors))};
 }
 
