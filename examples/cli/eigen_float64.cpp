@@ -32,6 +32,7 @@ class NetworkReference final : public Reference {
 
   Index width() const override {
     if constexpr (requires { network_.position_embeddings; }) return network_.position_embeddings.shape().columns();
+    if constexpr (std::same_as<N, GraphNetwork<Float64>>) return network_.graph.attention_width();
     return 0;
   }
 

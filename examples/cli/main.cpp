@@ -98,7 +98,10 @@ int run(Settings settings, const MemoryBudget& budget) {
         verifier->run(index, input, emit);
       } else {
         const Model own{.path = model.path, .graph = model.sentences->graph(input.ids, input.second)};
-        Verifier(settings, own, *load_reference(own)).run(index, input, emit);
+        const auto its_reference = load_reference(own);
+        Settings its_settings = settings;
+        suit_defaults(its_settings, its_reference->width());
+        Verifier(its_settings, own, *its_reference).run(index, input, emit);
       }
     } catch (const std::exception& error) {
       if (!settings.data) throw;

@@ -50,6 +50,14 @@ TEMPLATE_LIST_TEST_CASE("backward passes are sound", "[domain]", Zonotopes) {
         random);
     check_backward<Z>(
         x * 0.25, [&](const Z& z) { return propagate(bert.on<B>(), z, Options{.max_symbols = 30}); }, bert, random);
+    const plain::Linear expand(64, 4, random, 1), project(2, 64, random, 0.125);
+    check_backward<Z>(
+        x,
+        [&](const Z& z) { return activate_then_linear(linear(z, expand.on<B>()), Activation::gelu, project.on<B>()); },
+        [&](const Matrix& m) {
+          return project(expand(m).unaryExpr([](double h) { return h * std::erfc(-h / std::sqrt(2)) / 2; }));
+        },
+        random);
     // A value that is not recorded, and one whose history the sum refinement ends, still count.
     check_backward<Z>(
         x, [&](const Z& z) { return product(x, relu(z)) + softmax(z, {.method = Method::fast}) + x; },

@@ -32,9 +32,9 @@ TEMPLATE_LIST_TEST_CASE("a Cholesky factor covers a singular matrix, and is infi
 
 TEST_CASE("a wide row's ellipsoid and its factor are those of the formulas", "[domain]") {
   std::mt19937 random(1);
-  const Matrix generators = random_matrix(300, 5, random), sides = random_matrix(1, 300, random).cwiseAbs() / 100;
+  const Matrix generators = random_matrix(530, 5, random), sides = random_matrix(1, 530, random).cwiseAbs() / 100;
   const Z2 x = add_noise(linear(Z2::ball(Tensor64::constant({1, 5}, 0), 1), generators), Tensor64(sides));
-  const auto q = detail::enclose(form_of(x).blocks, 300, 300);
+  const auto q = detail::enclose(form_of(x).blocks, 530, 530);
   Matrix expected = generators * generators.transpose() / generators.norm();
   expected.diagonal() += sides.transpose();
   expected *= generators.norm() + sides.sum();

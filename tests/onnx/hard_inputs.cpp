@@ -89,6 +89,27 @@ TEST_CASE("a GELU with a rounded constant holds the network's own function", "[o
   CHECK((holds(y, exact, exact) && half_widths(y)(0, 0) < 1e-7));
 }
 
+TEST_CASE("a finite mask hides nothing from scores that can outweigh it", "[onnx]") {
+  OnnxWriter model({1, 2, 1});
+  model.reals("mask", {2}, {0, -10'000}).node("Transpose", {"x"}, "k").with("perm", {0, 2, 1});
+  model.node("MatMul", {"x", "k"}, "s").node("Add", {"s", "mask"}, "t").node("Softmax", {"t"}, "p");
+  model.node("MatMul", {"p", "x"}, "y");
+  const auto [lower, upper] = bounds(through(model, intervals<ZRigorous>({{1, 1}, {200, 200}})));
+  CHECK((lower[1] <= 200 && 200 <= upper[1]));
+}
+
+TEST_CASE("a graph's norm and softmax stay bounded, and it keeps what float32 would absorb", "[onnx]") {
+  OnnxWriter norm({4}), softmax({2}), absorbs({1});
+  norm.reals("ones", {4}, {1, 1, 1, 1}).node("LayerNormalization", {"x", "ones"}, "y");
+  const auto flat = ZRigorous::box(Tensor64::constant({4}, 0.99), Tensor64::constant({4}, 1.01));
+  CHECK(half_widths(through(norm, flat)).maxCoeff() <= std::sqrt(3) * 1.001);
+  const ZRigorous p =
+      through(softmax.node("Softmax", {"x"}, "y"), intervals<ZRigorous>({{-1000, 1000}, {-1000, 1000}}));
+  CHECK((holds(p, 0, 1) && half_widths(p).allFinite()));
+  absorbs.reals("huge", {}, {0x1p24}).node("Add", {"x", "huge"}, "a").node("Sub", {"a", "huge"}, "y");
+  CHECK(holds(through(absorbs, intervals<ZRigorous>({{0.25, 0.75}})), 0.25, 0.75));
+}
+
 TEST_CASE("a guard against NaN hides nothing", "[onnx]") {
   OnnxWriter model({1});
   model.reals("nine", {}, {9}).node("Sqrt", {"x"}, "r").node("IsNaN", {"r"}, "bad");

@@ -82,6 +82,14 @@ TEST_CASE("with many inputs, branching on neurons proves what no one bound does"
   CHECK(verify(graph, on_cube(-1, 1, {{at_most(-1)}}, 30), {.seconds = 0}).answer == Answer::timeout);
 }
 
+TEST_CASE("a failure half-way through a pass is never unsat", "[property]") {
+  const Graph<Float64> graph = GraphWriter(30).dense(Matrix::Ones(1, 30), Matrix{{0}}).activate().graph();
+  VerifyOptions options;
+  CHECK(verify(graph, on_cube(-1, 1, {{at_most(-1)}}, 30), options).answer == Answer::unsat);
+  options.schedule.observer = [](const Explanation&) { throw std::bad_alloc(); };
+  CHECK_THROWS_AS(verify(graph, on_cube(-1, 1, {{at_most(-1)}}, 30), options), std::bad_alloc);
+}
+
 TEST_CASE("any network can be verified, against a property that fits it", "[property]") {
   const Mlp<Float64> plane = plain::half_plane();
   const auto answer = [&](const Property& property) { return verify(plane, {2}, property).answer; };

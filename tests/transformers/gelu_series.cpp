@@ -65,6 +65,12 @@ TEST_CASE("the errors of GELUs that move as one add up", "[transformers]") {
   CHECK(bounds(sum_of_gelus(x)).upper[0] >= 300 * erf_form(r));
 }
 
+TEST_CASE("the image of an ellipsoid keeps a ridge where the weights cancel it", "[transformers]") {
+  const Tensor64 half = Matrix{{0.5, 0}, {1, 0.5}}, weight = Matrix{{1, -1}}, image = Matrix{{0}};
+  detail::write_images<Float64>({2, buffer_of(half)}, buffer_of(weight), 0x1p-40, buffer_of(image).data());
+  CHECK(image[0] >= 4 * 0x1p-40 * (1 - 1e-9));  // each of four cells may be off by the share
+}
+
 TEST_CASE("a GELU series keeps an unbounded entry unbounded, and checks its layer", "[transformers]") {
   const Z2 x = Z2::ball(Tensor64::constant({1, 50}, 1), 0.1);
   CHECK(is_unbounded(sum_of_gelus(x * 1e200 * 1e200)));

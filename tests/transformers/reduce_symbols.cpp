@@ -1,5 +1,6 @@
 #include <deept/transformers/reduce_symbols.hpp>
 
+#include "support/plain.hpp"
 #include "support/soundness.hpp"
 
 namespace deept::test {
@@ -31,6 +32,23 @@ TEST_CASE("the paper's reduction keeps the bounds, the input and the largest err
   check_bounds(reduce_symbols(x, {Method::fast, 0}) - x, 0, -30, 30);
   check_bounds(reduce_symbols(x, {Method::fast, 5}) - x, 0, 0, 0);
   check_refused([&] { reduce_symbols(x, {Method::fast, -1}); }, "max_symbols");
+}
+
+TEMPLATE_LIST_TEST_CASE("the steps that wide rows take are sound", "[transformers]", Zonotopes) {
+  using B = BackendOf<TestType>;
+  std::mt19937 random(1);
+  const plain::Linear expand(260, 4, random, 1), project(3, 260, random, 0.125);
+  check_sound<TestType>(
+      [&](const TestType& x) {
+        const TestType wide = linear(x, expand.on<B>()), hidden = relu(wide);
+        return linear(hidden, project.on<B>()) +
+               linear(detail::reduce_if_wide(hidden + tanh(wide), {.max_symbols = 0}), project.on<B>());
+      },
+      [&](const Matrix& x) -> Matrix {
+        const Matrix wide = expand(x), hidden = wide.cwiseMax(0);
+        return project(hidden) + project(hidden + wide.array().tanh().matrix());
+      },
+      {.rows = 1, .widths = {0.6}});
 }
 
 TEST_CASE("wide rows merge within a layer, unless that would add symbols", "[transformers]") {

@@ -64,6 +64,14 @@ class Graph {
   const Shape& input_shape() const { return nodes_.front().shape; }
   const Shape& output_shape() const { return output_; }
 
+  /// The features of the widest attention's result, or 0 without one.
+  Index attention_width() const {
+    Index width = 0;
+    for (const auto& node : nodes_)
+      width = std::max(width, node.template is<detail::op::Attend>() ? node.shape.columns() : 0);
+    return width;
+  }
+
   // For the library's own verifiers.
   friend const std::vector<detail::Node<B>>& nodes_of(const Graph& graph) { return graph.nodes_; }
   friend const detail::GraphPlan& plan_of(const Graph& graph) { return graph.plan_; }

@@ -19,7 +19,7 @@ struct BatchNorm {
 };
 
 /// `(x - mean) weight / sqrt(variance + epsilon) + bias`, as in inference, with the channels along `axis`. Exact.
-/// Throws if a size does not match, or a variance with `epsilon` is not positive.
+/// Throws if a size does not match, a variance with `epsilon` is not positive, or a gain under- or overflows.
 template <Zonotope Z>
 Z batch_norm(Z x, const BatchNorm<BackendOf<Z>>& norm, Index axis = 0) {
   const Shape shape = x.shape();
@@ -30,6 +30,8 @@ Z batch_norm(Z x, const BatchNorm<BackendOf<Z>>& norm, Index axis = 0) {
     detail::require(variance[c] + norm.epsilon > 0, "batch_norm: variance ", variance[c], " plus epsilon ",
                     norm.epsilon, " is not positive");
     gains.push_back(weight[c] / std::sqrt(variance[c] + norm.epsilon));
+    detail::require(weight[c] == 0 || std::isnormal(gains.back()), "batch_norm: weight ", weight[c],
+                    " over the root of variance ", variance[c], " is out of range");
   }
   // Folding the mean into the bias could cancel digits that rigorous arithmetic would have to account for.
   return (std::move(x) - spread(norm.mean)) * spread(TensorOf<Z>({shape[axis]}, gains)) + spread(norm.bias);
