@@ -29,8 +29,8 @@ class Limits(CommandTest):
         self.write("wide/model.safetensors", safetensors(layers))
         model = self.write("wide/config.json", json.dumps({"model_type": "mlp", "input_size": inputs})).parent
         ball = ["--data", self.write("x.npy", npy([[0] * inputs])), "--norm", 2, "--radius", 1]
-        (result,) = self.results("certify", model, *ball, "--max-memory", "80MB", status=2)
-        self.assertRegex(result["error"], r"needs at least \d+ MB, but --max-memory is 80 MB")
+        (result,) = self.results("certify", model, *ball, "--max-memory", "62MB", status=2)
+        self.assertRegex(result["error"], r"needs at least \d+ MB, but --max-memory is 62 MB")
 
     def test_a_model_too_large_for_the_limit_is_refused_unread(self):
         size = 4 * 65_536 * 3_072

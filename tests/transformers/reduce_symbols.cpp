@@ -48,7 +48,7 @@ TEMPLATE_LIST_TEST_CASE("the steps that wide rows take are sound", "[transformer
         const Matrix wide = expand(x), hidden = wide.cwiseMax(0);
         return project(hidden) + project(hidden + wide.array().tanh().matrix());
       },
-      {.rows = 1, .widths = {0.6}});
+      {.rows = 2, .widths = {0.6}});
 }
 
 TEST_CASE("wide rows merge within a layer, unless that would add symbols", "[transformers]") {

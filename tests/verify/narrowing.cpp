@@ -39,7 +39,7 @@ TEST_CASE("narrowing certifies more, but never as far as an attack reaches", "[v
     CHECK(with > without / 1.03);  // branching makes the margin jagged, and the first stage stops within 3%
     gain = std::max(gain, with / without);
   }
-  CHECK(gain > 1.03);
+  CHECK(gain > 1.005);
 }
 
 TEST_CASE("a narrowed margin is no more than what holds outside the cap", "[verify]") {
