@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <atomic>
+
 #include <deept/backend/backend.hpp>
 
 namespace bench {
@@ -11,12 +14,20 @@ struct Work {
   double bytes = 0;
 };
 
-/// A backend that passes everything on to `B` and counts it, from one thread. A matrix product counts two operations a
-/// term, and any other kernel one a cell. Bytes are the least that could move: each operand once, and each result.
+/// A backend that passes everything on to `B`, and can count it. A matrix product counts two operations a term, and any
+/// other kernel one a cell. Bytes are the least that could move: each operand once, and each result.
 template <deept::Backend B>
 struct Counting : B {
   using T = typename B::Scalar;
-  static inline Work work;
+
+  template <class Run>
+  static Work work_of(Run run) {
+    operations_ = bytes_ = 0;
+    counts_ = true;
+    run();
+    counts_ = false;
+    return {operations_, bytes_};
+  }
 
   template <class F>
   static void for_each(Index rows, Index columns, F f) {
@@ -37,16 +48,34 @@ struct Counting : B {
   }
 
   static void multiply(const deept::MatrixProduct<T>& p) {
-    const Index columns = p.outer * p.inner * p.columns;
-    count(2 * columns * p.rows * p.depth, columns * (p.rows + p.depth));
+    if (counts_)
+      count(2 * p.rows * terms_of(p) / (p.lower_only && on_host ? 2 : 1),
+            p.outer * p.inner * p.columns * (p.rows + p.depth));
     B::multiply(p);
   }
 
  private:
-  static void count(Index operations, Index scalars) {
-    work.operations += static_cast<double>(operations);
-    work.bytes += static_cast<double>(scalars * sizeof(T));
+  static constexpr bool on_host = deept::detail::runs_on_host<B>;
+
+  /// The entries of `b`, less the rows of zeros that the CPU's product leaves out.
+  static Index terms_of(const deept::MatrixProduct<T>& p) {
+    if (!on_host || p.transpose_b) return p.outer * p.inner * p.columns * p.depth;
+    Index terms = 0;
+    for (Index line = 0; line < p.outer * p.inner * p.depth; ++line) {
+      const T* row = p.b.at(line / p.depth / p.inner, line / p.depth % p.inner) + line % p.depth * p.b.row_stride;
+      terms += std::any_of(row, row + p.columns, [](T value) { return value != 0; }) ? p.columns : 0;
+    }
+    return terms;
   }
+
+  static void count(Index operations, Index scalars) {
+    if (!counts_) return;
+    operations_ += static_cast<double>(operations);
+    bytes_ += static_cast<double>(scalars * sizeof(T));
+  }
+
+  static inline bool counts_ = false;
+  static inline std::atomic<double> operations_, bytes_;
 };
 
 }  // namespace bench

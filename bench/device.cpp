@@ -23,12 +23,11 @@ struct Timing {
 /// The second of two runs, so that start-up and the pool's first allocations are left out.
 template <class Run>
 Timing timed(Run run) {
-  run();
-  B::work = {};
+  const Work work = B::work_of(run);
   const auto start = std::chrono::steady_clock::now();
   run();
   const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  return {seconds, B::work.operations / seconds / 1e9, B::work.bytes / seconds / 1e9};
+  return {seconds, work.operations / seconds / 1e9, work.bytes / seconds / 1e9};
 }
 
 void run(int argc, char** argv) {

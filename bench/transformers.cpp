@@ -1,115 +1,106 @@
-// Times each transformer, and a whole pass. To time your own, add a line to `add_all`.
-
-#include <benchmark/benchmark.h>
-
-#include <functional>
-#include <string>
+// Times each transformer, and a whole pass, in the backend that BENCH_BACKEND names.
 
 #include <deept/networks/bert.hpp>
-#include <deept/zonotope.hpp>
+#ifdef DEEPT_WITH_THRUST
+#include <deept/backend/thrust.hpp>
+#endif
 
-#include "counting.hpp"
+#include "timing.hpp"
 
 namespace bench {
 namespace {
 
 using namespace deept;
-using B = Counting<EigenBackend<float>>;
+using B = Counting<BENCH_BACKEND>;
+#ifdef BENCH_RIGOROUS
+using Arithmetic = Rigorous<B>;
+#else
+using Arithmetic = B;
+#endif
 
-constexpr Index features = 128;
-
-Tensor<B> random_tensor(Index rows, Index columns, float scale) {
-  return scale * Eigen::MatrixXf::Random(rows, columns);
-}
 Linear<B> random_linear(Index outputs = features) {
-  return {random_tensor(outputs, features, 0.04F), random_tensor(1, outputs, 0.1F)};
+  return {random_tensor<B>(outputs, features, 0.04), random_tensor<B>(1, outputs, 0.1)};
 }
 Attention<B> random_attention() { return {random_linear(), random_linear(), random_linear(), random_linear(), 4}; }
 LayerNorm<B> unit_norm(Normalise kind) {
   return {Tensor<B>::constant({features}, 1), Tensor<B>::constant({features}, 0), kind};
 }
 
-/// `tokens x features` entries near 2, which depend on one token's ball and on `symbols` dense error symbols.
 template <Zonotope Z>
-Z operand(Index tokens, Index symbols) {
-  const Z ball = Z::ball_around_row(random_tensor(tokens, features, 1), 1, 0.05);
-  const Z errors = add_noise(Z::point(Tensor<B>::constant({symbols}, 0)),
-                             Tensor<B>::constant({1}, 0.2 / static_cast<double>(symbols)));
-  return ball + reshape(linear(errors, random_tensor(tokens * features, symbols, 1)), {tokens, features}) + 2.0;
-}
-
-void measure(benchmark::State& state, const std::function<void()>& run) {
-  B::work = {};
-  while (state.KeepRunning()) run();
-  state.counters["GFLOP"] = {B::work.operations / 1e9, benchmark::Counter::kIsRate};
-  state.counters["GB"] = {B::work.bytes / 1e9, benchmark::Counter::kIsRate};
-}
-
-template <class Body>
-auto* add(const std::string& name, const Body& body) {
-  return benchmark::RegisterBenchmark(name.c_str(), body)->Unit(benchmark::kMillisecond)->UseRealTime();
+void add_pass(const std::string& name, const Options& options) {
+  add(name,
+      [options](benchmark::State& state) {
+        const LayerNorm<B> centre = unit_norm(Normalise::mean);
+        const EncoderLayer<B> layer{random_attention(), centre, random_linear(), random_linear(), centre};
+        const Tensor<B> input = random_tensor<B>(state.range(0), features, 0.1);
+        const Bert<B> model{input,           input,           centre, std::vector(state.range(1), layer),
+                            random_linear(), random_linear(2)};
+        measure<B>(state, [&] {
+          benchmark::DoNotOptimize(lower_margin(propagate(model, Z::ball_around_row(input, 1, 0.005), options), 0));
+        });
+      })
+      ->ArgNames({"tokens", "layers"})
+      ->ArgsProduct({{8, 20}, {3, 12}});
 }
 
 template <Zonotope Z>
 void add_all(const std::string& norm) {
-  const auto time = [&](const std::string& name, std::function<Z(const Z&)> transformer, Index most_symbols = 4096) {
-    add(name + "/" + norm,
-        [transformer = std::move(transformer)](benchmark::State& state) {
-          const Z x = operand<Z>(state.range(0), state.range(1));
-          measure(state, [&] { benchmark::DoNotOptimize(transformer(x).size()); });
-        })
-        ->ArgNames({"tokens", "symbols"})
-        ->ArgsProduct({{8, 20}, {most_symbols / 8, most_symbols}});
-  };
-  time("linear", [layer = random_linear()](const Z& x) { return linear(x, layer); });
-  time("sum", [](const Z& x) { return x + x; });
-  time("heads", [](const Z& x) { return split_heads(x, 4); });
-  time("relu", [](const Z& x) { return relu(x - 2.0); });
-  time("tanh", [](const Z& x) { return tanh(x); });
-  time("exp", [](const Z& x) { return exp(x); });
-  time("reciprocal", [](const Z& x) { return reciprocal(x); });
-  time("square", [](const Z& x) { return square(x); });
-  time("sqrt", [](const Z& x) { return sqrt(x); });
-  time("inverse_sqrt", [](const Z& x) { return inverse_sqrt(x); });
-  time("layer_norm/mean", [norm = unit_norm(Normalise::mean)](const Z& x) { return layer_norm(x, norm); });
+  const auto each = [&](const std::string& name, const std::function<Z(const Z&)>& transformer,
+                        Index most_symbols = 4096) { time<Z>(name + "/" + norm, transformer, most_symbols); };
+  each("linear", [layer = random_linear()](const Z& x) { return linear(x, layer); });
+  each("sum", [](const Z& x) { return x + x; });
+  each("heads", [](const Z& x) { return split_heads(x, 4); });
+  each("concatenate", [](const Z& x) { return concatenate({x, x}, 0); });
+  each("mean_pool", [](const Z& x) { return mean_pool(x); });
+  each("relu", [](const Z& x) { return relu(x - 2.0); });
+  each("leaky_relu", [](const Z& x) { return leaky_relu(x - 2.0, 0.1); });
+  each("gelu", [](const Z& x) { return gelu(x); });
+  each("gelu_tanh", [](const Z& x) { return gelu_tanh(x); });
+  each("gelu_then_linear",
+       [layer = random_linear()](const Z& x) { return activate_then_linear(x, Activation::gelu, layer); });
+  each("silu", [](const Z& x) { return silu(x); });
+  each("sigmoid", [](const Z& x) { return sigmoid(x); });
+  each("tanh", [](const Z& x) { return tanh(x); });
+  each("erf", [](const Z& x) { return erf(x); });
+  each("exp", [](const Z& x) { return exp(x); });
+  each("reciprocal", [](const Z& x) { return reciprocal(x); });
+  each("square", [](const Z& x) { return square(x); });
+  each("sqrt", [](const Z& x) { return sqrt(x); });
+  each("inverse_sqrt", [](const Z& x) { return inverse_sqrt(x); });
+  each("log_softmax", [](const Z& x) { return log_softmax(reshape(x, {x.size() / 16, 16})); });
+  each("layer_norm/mean", [norm = unit_norm(Normalise::mean)](const Z& x) { return layer_norm(x, norm); });
 
-  time("dot_product/precise", [](const Z& x) { return dot_product(x, x, {.method = Method::precise}); }, 512);
-  for (const auto& [name, method] : {std::pair<std::string, Method>{"fast", Method::fast}, {"tight", Method::tight}}) {
+  const auto image = [](const Z& x) { return reshape(x, {8, x.size() / 128, 16}); };
+  const Tensor<B> ones = Tensor<B>::constant({8}, 1);
+  const Convolution<B> filter{{{8, 8, 3, 3}, random_tensor<B>(8, 72, 0.1).values()}, ones, {{3, 3}}};
+  each("convolution", [=](const Z& x) { return convolution(image(x), filter); });
+  each("batch_norm", [=](const Z& x) { return batch_norm(image(x), {ones, ones, ones, ones}); });
+  each("average_pool", [=](const Z& x) { return average_pool(image(x), {{2, 2}, {2, 2}}); });
+  each("max_pool", [=](const Z& x) { return max_pool(image(x), {{2, 2}, {2, 2}}); });
+
+  each("dot_product/precise", [](const Z& x) { return dot_product(x, x, {.method = Method::precise}); }, 512);
+  for (const Method method : {Method::fast, Method::tight}) {
+    const std::string name = method == Method::fast ? "fast" : "tight";
     const Options o{.method = method};
-    time("reduce_symbols/" + name, [o](const Z& x) { return reduce_symbols(x, {o.method, 3000}); });
-    time("product/" + name, [o](const Z& x) { return product(x, x, o); });
-    time("dot_product/" + name, [o](const Z& x) { return dot_product(x, x, o); });
-    time("softmax/" + name, [o](const Z& x) { return softmax(reshape(x, {x.size() / 16, 16}), o); });
-    time("attention/" + name, [o, weights = random_attention()](const Z& x) { return self_attention(x, weights, o); });
-    time("layer_norm/" + name,
+    each("reduce_symbols/" + name, [o](const Z& x) { return reduce_symbols(x, {o.method, 3000}); });
+    each("product/" + name, [o](const Z& x) { return product(x, x, o); });
+    each("dot_product/" + name, [o](const Z& x) { return dot_product(x, x, o); });
+    each("softmax/" + name, [o](const Z& x) { return softmax(reshape(x, {x.size() / 16, 16}), o); });
+    each("attention/" + name, [o, weights = random_attention()](const Z& x) { return self_attention(x, weights, o); });
+    each("layer_norm/" + name,
          [o, norm = unit_norm(Normalise::mean_and_variance)](const Z& x) { return layer_norm(x, norm, o); });
-
-    add(std::string("pass/").append(name).append("/").append(norm),
-        [o](benchmark::State& state) {
-          const LayerNorm<B> centre = unit_norm(Normalise::mean);
-          const EncoderLayer<B> layer{random_attention(), centre, random_linear(), random_linear(), centre};
-          const Tensor<B> input = random_tensor(state.range(0), features, 0.1F);
-          const Bert<B> model{input,           input,           centre, std::vector(state.range(1), layer),
-                              random_linear(), random_linear(2)};
-          measure(state, [&] {
-            benchmark::DoNotOptimize(lower_margin(propagate(model, Z::ball_around_row(input, 1, 0.005), o), 0));
-          });
-        })
-        ->ArgNames({"tokens", "layers"})
-        ->ArgsProduct({{8, 20}, {3, 12}});
+    each("rms_norm/" + name,
+         [o, norm = unit_norm(Normalise::root_mean_square)](const Z& x) { return layer_norm(x, norm, o); });
+    add_pass<Z>(std::string("pass/").append(name).append("/").append(norm), o);
   }
 }
 
 }  // namespace
 }  // namespace bench
 
-int main(int argc, char** argv) try {
-  bench::add_all<deept::MultiNormZonotope<bench::B, deept::L1>>("l1");
-  bench::add_all<deept::MultiNormZonotope<bench::B, deept::L2>>("l2");
-  bench::add_all<deept::MultiNormZonotope<bench::B, deept::LInf>>("linf");
-  benchmark::Initialize(&argc, argv);
-  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
-  return benchmark::RunSpecifiedBenchmarks() > 0 ? 0 : 2;
-} catch (...) {
-  return 1;
+int main(int argc, char** argv) {
+  bench::add_all<deept::MultiNormZonotope<bench::Arithmetic, deept::L1>>("l1");
+  bench::add_all<deept::MultiNormZonotope<bench::Arithmetic, deept::L2>>("l2");
+  bench::add_all<deept::MultiNormZonotope<bench::Arithmetic, deept::LInf>>("linf");
+  return bench::run(argc, argv);
 }

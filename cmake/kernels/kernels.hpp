@@ -61,7 +61,8 @@
 
 #ifndef DEEPT_KERNELS_FOR
 DEEPT_PROPERTY_KERNELS(extern, EigenBackend<double>)
-extern template void deept::detail::multiply_on_host(const MatrixProduct<double>&);
+extern template void deept::detail::multiply_tile(const ProductTile<float>&);
+extern template void deept::detail::multiply_tile(const ProductTile<double>&);
 DEEPT_KERNELS(extern, EigenBackend<float>)
 DEEPT_KERNELS(extern, EigenBackend<double>)
 #endif

@@ -249,6 +249,7 @@ std::optional<Settings> parse_arguments(int argc, char** argv) {
   s.schedule = schedule_of(w);
   s.schedule.narrowings = w.narrowings.value_or(s.schedule.narrowings);
   s.max_symbols_given = w.max_symbols.has_value();
+  s.schedule.few_symbols_first = !s.max_symbols_given;
   s.narrowings_given = w.narrowings.has_value();
   if (w.start) s.start = parse_amount("--start", *w.start);
   if (w.tolerance) s.tolerance = parse_amount("--tolerance", *w.tolerance);

@@ -34,7 +34,7 @@ class DeviceError : public Error {
 /// An allocation would have passed the limit of `set_memory_limit`, and was not made.
 class MemoryError : public Error {
  public:
-  MemoryError(std::size_t needed, std::size_t limit)
+  [[gnu::cold]] MemoryError(std::size_t needed, std::size_t limit)
       : Error("this needs at least " + std::to_string(needed) + " bytes, but the memory limit is " +
               std::to_string(limit)),
         needed_(needed) {}
@@ -56,14 +56,14 @@ namespace detail {
 
 /// Streams its arguments into one string.
 template <class... Parts>
-std::string concat(const Parts&... parts) {
+[[gnu::cold]] std::string concat(const Parts&... parts) {
   std::ostringstream text;
   (text << ... << parts);
   return text.str();
 }
 
 template <class E, class... Parts>
-[[noreturn]] void raise(const Parts&... parts) {
+[[noreturn, gnu::cold, gnu::noinline]] void raise(const Parts&... parts) {
   throw E(concat(parts...));
 }
 

@@ -34,8 +34,9 @@ TEMPLATE_LIST_TEST_CASE("kernels visit every cell once", "[backend]", Backends) 
 
 TEMPLATE_LIST_TEST_CASE("batched products match Eigen's", "[backend]", Backends) {
   using Sizes = std::array<Index, 5>;
-  const Sizes sizes = GENERATE(Sizes{1, 1, 1, 1, 1}, Sizes{1, 3, 8, 17, 5}, Sizes{3, 1, 23, 150, 140},
-                               Sizes{2, 3, 11, 33, 4}, Sizes{1, 1, 193, 150, 140});
+  const Sizes sizes =
+      GENERATE(Sizes{1, 1, 1, 1, 1}, Sizes{1, 3, 8, 17, 5}, Sizes{3, 1, 23, 150, 140}, Sizes{2, 3, 11, 33, 4},
+               Sizes{1, 1, 193, 150, 140}, Sizes{2, 1, 14, 300, 20}, Sizes{1, 1, 5, 6, 1050});
   const bool transpose_b = GENERATE(false, true), accumulate = GENERATE(false, true);
   const auto [outer, inner, rows, columns, depth] = sizes;
   CAPTURE(sizes, transpose_b, accumulate);
@@ -63,6 +64,30 @@ TEMPLATE_LIST_TEST_CASE("batched products match Eigen's", "[backend]", Backends)
              a.block(i / inner * rows, 0, rows, depth) * (transpose_b ? Matrix(right.transpose()) : right);
   }
   check_close(to_matrix(on_c), c, tolerance<ScalarOf<TestType>>);
+}
+
+TEMPLATE_TEST_CASE("the CPU's product is right in the narrowest registers and in the widest", "[backend]", float,
+                   double) {
+  using Plain = Eigen::Matrix<TestType, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+  const Index n = GENERATE(7, 45, 139, 290), depth = GENERATE(3, 37, 150);
+  const bool transposed = GENERATE(false, true), lower_only = GENERATE(false, true);
+  CAPTURE(n, depth, transposed, lower_only);
+  std::mt19937 random(1);
+  const Matrix a = random_matrix(n, depth, random);
+  Matrix b = random_matrix(depth, n, random);
+  b.row(1).setZero();
+  b.row(2).head(n - 1).setZero();
+  const Plain left = a.cast<TestType>(), right = (transposed ? Matrix(b.transpose()) : b).cast<TestType>();
+  for (const auto multiply : {detail::multiply_with_registers<TestType, 16>, detail::multiply_tile<TestType>}) {
+    Plain c = Plain::Constant(n, n, 9);
+    const MatrixProduct<TestType> product{
+        1,          1,     n,         n, depth, {left.data(), depth}, {right.data(), right.cols()}, {c.data(), n},
+        transposed, false, lower_only};
+    for (Index first = 0; first < n; first += detail::ProductTile<TestType>::widest) multiply({product, 0, first});
+    Matrix error = c.template cast<double>() - a * b;
+    for (Index i = 0; lower_only && i < n; ++i) error.row(i).tail(n - 1 - i).setZero();
+    CHECK(error.cwiseAbs().maxCoeff() < 10 * tolerance<TestType>);
+  }
 }
 
 TEST_CASE("running out of memory throws, and the backend still works", "[backend]") {

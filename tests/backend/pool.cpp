@@ -8,7 +8,7 @@ namespace deept::test {
 struct ScarceMemory {
   static inline int held = 0;
   static void* acquire(std::size_t) { return held < 3 ? new int(++held) : nullptr; }
-  static void release(void* data) noexcept {
+  static void release(void* data, std::size_t) noexcept {
     --held;
     delete static_cast<int*>(data);
   }

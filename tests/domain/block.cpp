@@ -8,7 +8,7 @@ TEST_CASE("symbols stay as sparse as the operations allow", "[domain]") {
   std::mt19937 random(1);
   const auto stored = [](const ZInf& z) {
     Index numbers = 0;
-    for (const auto& block : form_of(z).blocks) numbers += block.coefficients.size();
+    for (const auto& block : form_of(z).blocks) numbers += block.coefficients().size();
     return numbers;
   };
   const ZInf fresh = ZInf::ball(random_matrix(5, 8, random), 1);

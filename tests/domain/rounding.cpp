@@ -18,7 +18,7 @@ inline std::vector<ExactRange> exact_ranges(const detail::AffineForm<Float64>& x
   const auto centres = x.centre.to_host(), roundings = x.rounding.to_host();
   for (Index e = 0; e < x.size(); ++e) ranges.push_back({centres[e], x.rigorous() ? roundings[e] : 0});
   for (const auto& block : x.blocks) {
-    const auto coefficients = block.coefficients.to_host();
+    const auto coefficients = block.coefficients().to_host();
     for (Index e = 0; e < x.size(); ++e) {
       const double* coefficient = &coefficients[e * block.width()];
       for (const detail::Ball& ball : block.layout.lists()[block.layout.list_of(e)]) {

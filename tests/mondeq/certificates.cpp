@@ -36,7 +36,7 @@ TEST_CASE("every monDEQ certificate holds on a grid", "[mondeq]") {
       for (const auto& point : points_within(network.x, threat, radius)) {
         Eigen::VectorXd logits = network(point);
         for (const Ellipsoid& each : {ellipsoids.least, ellipsoids.closed_form}) {
-          detail::sdp::Cholesky cholesky;
+          detail::Cholesky cholesky;
           REQUIRE(cholesky.factor(each.shape + 1e-18 * Eigen::MatrixXd::Identity(3, 3)));
           farthest = std::max(farthest, cholesky.whitened(logits - each.centre).squaredNorm());
         }

@@ -1,4 +1,4 @@
-#include <deept/verify/mondeq/cholesky.hpp>
+#include <deept/verify/mondeq/algebra.hpp>
 
 #include "support/mondeq.hpp"
 
@@ -12,7 +12,7 @@ TEST_CASE("host products and factors are right on both sides of each block size"
     const Matrix turned = a.transpose(), gram = a.lazyProduct(turned), S = gram + identity;
     check_close(detail::product_of(a, turned), gram, 0);
     check_close(detail::gram_of(a), gram, 0);
-    detail::sdp::Cholesky cholesky;
+    detail::Cholesky cholesky;
     REQUIRE(cholesky.factor(S));
     check_close(detail::gram_of(cholesky.lower()), S);
     check_close(detail::product_of(cholesky.inverse(), S), identity);
@@ -23,7 +23,7 @@ TEST_CASE("host products and factors are right on both sides of each block size"
 
 TEST_CASE("a strict factorisation refuses singular matrices that a plain one takes", "[mondeq]") {
   std::mt19937 random(2);
-  detail::sdp::Cholesky cholesky;
+  detail::Cholesky cholesky;
   int taken = 0;
   for (Index n = 2; n < 40; ++n) {
     CAPTURE(n);

@@ -54,7 +54,10 @@ TEST_CASE("a score's remainder does not grow with the number of tokens that move
   // Two points of unit discs have a product of at most 1, and of 2^(1/8) by the Frobenius norm of a square.
   const Z2 x = Z2::ball_around_each_row(Tensor64::constant({6, 2}, 0), {0, 1, 2, 3, 4, 5}, 1);
   const detail::AttentionProducts products(x.shape(), x.shape(), x.shape(), 1);
-  for (const double radius : detail::scores_remainder(products.scores, form_of(x), form_of(x)).radii.to_host())
+  const auto part = detail::input_part(form_of(x), detail::main_input(form_of(x)));
+  const auto none = detail::enclose<Float64>({}, 12, 2);
+  for (const double radius :
+       detail::scores_remainder<Float64>(products.scores, {part, part, none, none}).radii.to_host())
     check_close(radius, std::pow(2, 0.125), 1e-6);
 }
 

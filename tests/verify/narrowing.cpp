@@ -10,13 +10,16 @@ namespace deept::test {
 TEST_CASE("narrowing keeps the cap in which the margin may be negative", "[verify]") {
   // 0.6 - x_1 is negative on the cap x_1 > 0.6, which is 0.8 across.
   const Z2 ball = Z2::ball(Eigen::Vector3d(0, 0, 0), 1), first = slice(recorded(ball), 0, 0, 1);
-  const auto next = detail::narrowed(form_of(ball), form_of(-first + 0.6)).value();
+  const auto bound_of = [](const Z2& margin) {
+    return detail::MarginBound<Float64>(form_of(margin), 0, bounds(margin).lower[0]);
+  };
+  const auto next = detail::narrowed(form_of(ball), bound_of(-first + 0.6)).value();
   const Z2 cap(next.region);
   const double t = 0.6 - next.margin_outside / 0.99;
   CHECK(next.margin_outside > 0);
   check_bounds(cap, 0, 2 * t - 1, 1);
   check_bounds(cap, 1, -std::sqrt(1 - t * t), std::sqrt(1 - t * t));
-  CHECK_FALSE(detail::narrowed(form_of(ball), form_of(-first)));
+  CHECK_FALSE(detail::narrowed(form_of(ball), bound_of(-first)));
   CHECK_FALSE(detail::can_narrow(form_of(Z1::ball(Eigen::Vector3d(0, 0, 0), 1))));
 }
 
@@ -36,7 +39,7 @@ TEST_CASE("narrowing certifies more, but never as far as an attack reaches", "[v
     const double without = certified_radius(model, input, ball, label, one_pass, {.tolerance = 0.01}).radius;
     const double with = certified_radius(model, input, ball, label, {}, {.tolerance = 0.01}).radius;
     CHECK(with < nearest_attack(model, input, ball, label, with / 2).value().distance);
-    CHECK(with > without / 1.03);  // branching makes the margin jagged, and the first stage stops within 3%
+    CHECK(with > without / 1.03);  // branching makes the margin jagged
     gain = std::max(gain, with / without);
   }
   CHECK(gain > 1.005);

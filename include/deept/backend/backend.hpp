@@ -48,6 +48,7 @@ struct MatrixProduct {
   MatrixBatch<T> c;
   bool transpose_b = false;  ///< `b` is stored as `columns x depth`
   bool accumulate = false;   ///< `c += a b`
+  bool lower_only = false;   ///< what `c` then holds above its diagonal means nothing
 };
 
 namespace detail {
@@ -113,6 +114,14 @@ concept Backend = std::floating_point<typename B::Scalar> &&
                     B::sum_rows(n, n, n, f, out);
                     B::multiply(product);
                   };
+
+namespace detail {
+
+/// Whether more host threads help. They do not on a GPU, and each would have to be told which one to use.
+template <class B>
+inline constexpr bool runs_on_host = requires { typename B::RunsOnHost; };
+
+}  // namespace detail
 
 template <class B>
 using ScalarOf = typename B::Scalar;

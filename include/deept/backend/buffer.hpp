@@ -13,8 +13,15 @@ template <Backend B, class T = ScalarOf<B>>
 class Buffer {
  public:
   Buffer() = default;
+  // Inlined wherever a buffer is passed or unwound, these would take a good part of a program's time to compile.
+  [[gnu::noinline]] Buffer(const Buffer&) = default;
+  [[gnu::noinline]] Buffer& operator=(const Buffer&) = default;
+  [[gnu::noinline]] Buffer& operator=(Buffer&&) noexcept = default;
+  Buffer(Buffer&&) noexcept = default;
+  [[gnu::noinline]] ~Buffer() = default;
+
   /// Uninitialised.
-  explicit Buffer(Index size) : memory_(B::allocate(size * sizeof(T))), size_(size) {}
+  [[gnu::noinline]] explicit Buffer(Index size) : memory_(B::allocate(size * sizeof(T))), size_(size) {}
   explicit Buffer(const std::vector<T>& values) : Buffer(std::ssize(values)) {
     if (size_ > 0) B::upload(data(), values.data(), size_ * sizeof(T));
   }

@@ -38,7 +38,7 @@ class CudaDevice {
   }
 
   /// Fails only after an error that an earlier call has reported, or once the runtime has shut down.
-  static void release(void* data) noexcept { static_cast<void>(cudaFree(data)); }
+  static void release(void* data, std::size_t) noexcept { static_cast<void>(cudaFree(data)); }
 
   [[noreturn]] static void exhausted(std::size_t bytes) {
     throw DeviceError(concat("the GPU is out of memory: it has no room for another ", bytes, " bytes"));

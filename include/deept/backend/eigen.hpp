@@ -1,13 +1,16 @@
 #pragma once
 
+#include <Eigen/Core>
 #include <algorithm>
 #include <cstring>
 
 #include <deept/backend/backend.hpp>
-#include <deept/backend/eigen_product.hpp>
 #include <deept/backend/host_memory.hpp>
+#include <deept/backend/host_product.hpp>
 #include <deept/backend/openmp.hpp>
 #include <deept/backend/pool.hpp>
+
+static_assert(EIGEN_VERSION_AT_LEAST(3, 4, 0), "deept needs Eigen 3.4 or later");
 
 namespace deept {
 namespace detail {
@@ -42,10 +45,11 @@ T fold_in_lanes(Index count, Combine combine, F f) {
 /// symbols, and anything else throws `MemoryError`.
 inline void set_memory_limit(std::size_t bytes) { detail::Pool<detail::HostMemory>::set_limit(bytes); }
 
-/// The CPU backend: Eigen's matrix product, and vectorised loops shared among OpenMP threads.
+/// The CPU backend: a matrix product and vectorised loops, shared among OpenMP threads.
 template <std::floating_point T>
 struct EigenBackend {
   using Scalar = T;
+  using RunsOnHost = void;
   static constexpr Index tile_size = Index{1} << 19;
 
   static std::shared_ptr<void> allocate(std::size_t bytes) { return detail::Pool<detail::HostMemory>::allocate(bytes); }

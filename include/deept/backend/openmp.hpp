@@ -10,15 +10,38 @@
 
 #if defined(__GNUC__) && !defined(__CUDACC__)
 #define DEEPT_UNROLL _Pragma("GCC unroll 8")
-#define DEEPT_PREFETCH(address) __builtin_prefetch(address, 0, 2)
 #else
 #define DEEPT_UNROLL
-#define DEEPT_PREFETCH(address)
 #endif
+
+#include <cstddef>
+#include <exception>
+#include <vector>
 
 #include <deept/error.hpp>
 
 namespace deept {
+
+namespace detail {
+
+/// Calls `f(k)` for each `k` below `count`, on a thread each if that is `allowed`, and passes on the first exception.
+template <class F>
+void side_by_side(std::ptrdiff_t count, [[maybe_unused]] bool allowed, F f) {
+  std::vector<std::exception_ptr> failures(count);
+  DEEPT_OMP(parallel for schedule(dynamic) if (allowed && count > 1))
+  for (std::ptrdiff_t k = 0; k < count; ++k) {
+    try {
+      f(k);
+    } catch (...) {
+      failures[k] = std::current_exception();
+    }
+  }
+  for (const std::exception_ptr& failure : failures) {
+    if (failure) std::rethrow_exception(failure);
+  }
+}
+
+}  // namespace detail
 
 /// Sets how many CPU threads the calling thread's later operations use. Results do not depend on the number.
 /// Does nothing in a build without OpenMP.

@@ -13,11 +13,11 @@
 namespace deept::detail {
 
 /// Keeps freed memory for the next request. A pass asks for the same few large sizes again and again, and fresh pages
-/// cost more than the arithmetic done on them. What the pool holds, in use and idle, stays within one and a half
-/// times the most that was ever in use at once.
+/// cost more than the arithmetic done on them. What the pool holds, in use and idle, exceeds the most that was
+/// ever in use at once by at most a half, and by at most 128 MiB or a 16th.
 ///
 /// `Memory` has `static void* acquire(std::size_t)`, which returns null when memory is short,
-/// `static void release(void*) noexcept` and `[[noreturn]] static void exhausted(std::size_t)`.
+/// `static void release(void*, std::size_t) noexcept` and `[[noreturn]] static void exhausted(std::size_t)`.
 template <class Memory>
 class Pool {
  public:
@@ -75,7 +75,8 @@ class Pool {
     const std::scoped_lock lock(mutex_);
     require_room(bytes);
     std::pair<std::size_t, void*> found{bytes, nullptr};
-    if (auto fit = idle_.lower_bound(bytes); fit != idle_.end() && fit->first <= bytes + bytes / 2) {
+    const std::size_t spare = std::min(bytes / 2, std::max(bytes / 8, std::size_t{1} << 23));
+    if (auto fit = idle_.lower_bound(bytes); fit != idle_.end() && fit->first <= bytes + spare) {
       found = *fit;
       idle_bytes_ -= fit->first;
       idle_.erase(fit);
@@ -83,7 +84,7 @@ class Pool {
     const std::size_t used = used_bytes_ + found.first;
     if (!found.second) {
       const std::size_t peak = std::max(peak_bytes_, used);
-      trim(std::min(peak + peak / 2, limit_) - used);
+      trim(std::min(peak + std::min(peak / 2, std::max(peak / 16, std::size_t{1} << 27)), limit_) - used);
       found.second = Memory::acquire(bytes);
     }
     if (!found.second) {
@@ -98,7 +99,7 @@ class Pool {
 
   void give_back(std::size_t bytes, void* data) {
     const std::scoped_lock lock(mutex_);
-    idle_.emplace(bytes, data);
+    idle_.emplace_hint(idle_.lower_bound(bytes), bytes, data);  // first in line, since it may still be in the cache
     idle_bytes_ += bytes;
     used_bytes_ -= bytes;
   }
@@ -106,7 +107,7 @@ class Pool {
   void trim(std::size_t limit) {
     while (idle_bytes_ > limit) {
       const auto largest = std::prev(idle_.end());
-      Memory::release(largest->second);
+      Memory::release(largest->second, largest->first);
       idle_bytes_ -= largest->first;
       idle_.erase(largest);
     }

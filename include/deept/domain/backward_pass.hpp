@@ -13,6 +13,28 @@ namespace deept::detail {
 template <Backend B>
 class BackwardPass {
  public:
+  /// A bound on a part of the region, with the choices that gave it.
+  struct Branch {
+    BackwardState state;  // with its splits in order, the largest gap first
+    double bound;
+
+    /// Roughly the most that the few neurons which there is time to split could add.
+    double room() const {
+      double gaps = 0;
+      for (std::size_t i = 0; i < std::min<std::size_t>(state.splits.size(), 6); ++i) gaps += state.splits[i].gap;
+      return gaps;
+    }
+
+    bool promising(double needed) const { return bound <= needed && bound + room() > needed; }
+
+    /// The part of this branch in which its first split has the sign `side`.
+    Branch child(double side) const {
+      Branch part = *this;
+      part.state.choices.at(state.splits.front().rule).sides[state.splits.front().neuron] = side;
+      return part;
+    }
+  };
+
   /// `y` must have a history.
   explicit BackwardPass(const AffineForm<B>& y)
       : last_(y.history), input_(main_input(y)), sizes_(to_vector(y.centre).cwiseAbs() + to_vector(radii(y))) {
@@ -35,19 +57,32 @@ class BackwardPass {
     return place_.contains(&step) ? pull(weights, state)[place_.at(&step)] : Buffer<B>();
   }
 
-  /// A lower bound on `weights . (y - centre)`. While it is not above `needed`, and not far below, it branches on the
-  /// signs of ReLUs, always in the branch whose bound is lowest.
-  double lower_bound(const Buffer<B>& weights, double needed = -infinity<double>) const {
+  /// A lower bound on `weights . (y - centre)`, over the whole region.
+  Branch first_branch(const Buffer<B>& weights) const { return tuned(untuned(), weights, first_tuning); }
+
+  /// That bound, raised. While it is not above `needed`, but near and rising, this branches on the signs of ReLUs,
+  /// always in the branch whose bound is lowest.
+  double branched(Branch first, const Buffer<B>& weights, double needed) const {
     constexpr int most_splits = 24;
-    std::vector<Branch> branches{first_branch(weights)};
+    const double start = first.bound;
+    Tuning tuning = further_tuning;
+    tuning.enough = needed;
+    std::vector<Branch> branches{std::move(first)};
     for (int splits = 0;; ++splits) {
       const auto lowest = std::min_element(branches.begin(), branches.end(),
                                            [](const auto& a, const auto& b) { return a.bound < b.bound; });
-      if (splits == most_splits || !lowest->promising(needed)) return lowest->bound;
+      const bool stalled = splits >= 4 && lowest->bound - start < (needed - start) * splits / (3 * most_splits);
+      if (splits == most_splits || stalled || !lowest->promising(needed)) return lowest->bound;
       const Branch parent = std::move(*lowest);
       branches.erase(lowest);
-      for (const double side : {1.0, -1.0}) branches.push_back(tuned(parent.child(side), weights, further_tuning));
+      for (const double side : {1.0, -1.0}) branches.push_back(parent.child(side));
+      const auto children = branches.end() - 2;
+      side_by_side(2, runs_on_host<B>, [&](Index k) { children[k] = tuned(std::move(children[k]), weights, tuning); });
     }
+  }
+
+  double lower_bound(const Buffer<B>& weights, double needed = -infinity<double>) const {
+    return branched(first_branch(weights), weights, needed);
   }
 
   /// Whether `weights . (y - centre)` is shown to exceed `needed`. If tuning falls short it branches, depth first,
@@ -78,18 +113,23 @@ class BackwardPass {
     double floor;
   };
 
-  /// Planes along the tuned bound's own slope, scaled by each of `shares`. The floor of each is the bound on the
-  /// difference, with the knobs tuned again for that.
-  std::vector<Plane> planes_below(const Buffer<B>& weights, const std::vector<double>& shares) const {
-    Branch branch = first_branch(weights);
+  /// The slope of a branch's bound, over the symbols of `main_input(y)`, which must exist.
+  Eigen::VectorXd slope_of(const Branch& branch, const Buffer<B>& weights) const {
     BackwardState probe = branch.state;
     pull(weights, probe);
-    std::vector<Plane> planes;
-    for (const double share : shares) {
-      const Eigen::VectorXd slope = share * probe.coefficients(*input_);
-      branch = tuned({std::move(branch.state), -infinity<double>}, weights, further_tuning, slope);
-      planes.push_back({slope, branch.bound});
-    }
+    return probe.coefficients(*input_);
+  }
+
+  /// Planes along the own slope of a `first_branch`, scaled by each of `shares`. The floor of each is the bound on the
+  /// difference, with the knobs tuned again for that.
+  std::vector<Plane> planes_below(const Branch& branch, const Buffer<B>& weights,
+                                  const std::vector<double>& shares) const {
+    const Eigen::VectorXd own = slope_of(branch, weights);
+    std::vector<Plane> planes(shares.size());
+    side_by_side(std::ssize(shares), runs_on_host<B>, [&](Index k) {
+      const Eigen::VectorXd slope = shares[k] * own;
+      planes[k] = {slope, tuned({branch.state, -infinity<double>}, weights, plane_tuning, slope).bound};
+    });
     return planes;
   }
 
@@ -105,27 +145,9 @@ class BackwardPass {
 
   static constexpr Tuning first_tuning{12, 0.25};
   static constexpr Tuning further_tuning{6, 0.15};
+  static constexpr Tuning plane_tuning{8, 0.15};
   static constexpr Tuning fine_tuning{12, 0.04, 1};
   static constexpr Tuning branch_tuning{8, 0.1, 0.9};
-
-  struct Branch {
-    BackwardState state;  // with its splits in order, the largest gap first
-    double bound;
-
-    /// Whether the few neurons that there is time to split could close the distance to `needed`.
-    bool promising(double needed) const {
-      double gaps = 0;
-      for (std::size_t i = 0; i < std::min<std::size_t>(state.splits.size(), 6); ++i) gaps += state.splits[i].gap;
-      return bound <= needed && bound + gaps > needed;
-    }
-
-    /// The part of this branch in which its first split has the sign `side`.
-    Branch child(double side) const {
-      Branch part = *this;
-      part.state.choices.at(state.splits.front().rule).sides[state.splits.front().neuron] = side;
-      return part;
-    }
-  };
 
   std::vector<Buffer<B>> pull(const Buffer<B>& weights, BackwardState& state) const {
     std::vector<Buffer<B>> pulled(order_.size());
@@ -150,7 +172,6 @@ class BackwardPass {
   static void add_to(Buffer<B>& sum, const Buffer<B>& part) { sum = sum.size() == 0 ? part : plus(sum, part); }
 
   Branch untuned() const { return {BackwardState(input_.get()), -infinity<double>}; }
-  Branch first_branch(const Buffer<B>& weights) const { return tuned(untuned(), weights, first_tuning); }
 
   /// The best round's bound on the function less `slope . xi`. Every round's is sound.
   Branch tuned(Branch branch, const Buffer<B>& weights, const Tuning& tuning, const Eigen::VectorXd& slope = {}) const {

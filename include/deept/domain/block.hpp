@@ -1,6 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <memory>
+#include <mutex>
 #include <vector>
 
 #include <deept/backend/buffer.hpp>
@@ -16,13 +18,41 @@ inline constexpr Index wide_row = 256;
 /// The coefficients of some symbols of one kind: an `entries x width` matrix. Symbols run along the rows, so every
 /// kernel vectorises over them whatever the network's sizes are, and a change of shape moves whole rows.
 template <Backend B>
-struct Block {
-  Layout layout;
-  Buffer<B> coefficients;
+class Block {
+ public:
+  Block(Layout symbols, Buffer<B> coefficients) : layout(std::move(symbols)), coefficients_(std::move(coefficients)) {}
 
   Index width() const { return layout.width(); }
-  Index entries() const { return coefficients.size() / width(); }
-  ScalarOf<B>* data() const { return coefficients.data(); }
+  Index entries() const { return coefficients_.size() / width(); }
+  const ScalarOf<B>* data() const { return coefficients_.data(); }
+  /// For reading alone.
+  const Buffer<B>& coefficients() const { return coefficients_; }
+
+  /// Replaces the coefficients with `f` of them. `f` may overwrite them if they are `unique()`.
+  template <class F>
+  void change(F f) {
+    memo_ = std::make_shared<Memo>();
+    coefficients_ = f(std::move(coefficients_));
+  }
+
+  /// How far each entry can move, which `work_out` is asked once. Rigorous arithmetic needs it at every step.
+  template <class F>
+  Buffer<B> radii(F work_out) const {
+    const std::scoped_lock lock(memo_->mutex);
+    if (memo_->radii.size() == 0) memo_->radii = work_out();
+    return memo_->radii;
+  }
+
+  Layout layout;
+
+ private:
+  struct Memo {
+    std::mutex mutex;
+    Buffer<B> radii;
+  };
+
+  Buffer<B> coefficients_;
+  std::shared_ptr<Memo> memo_ = std::make_shared<Memo>();
 };
 
 template <Backend B>
@@ -54,6 +84,7 @@ void add_placed(const Buffer<B>& to, const Block<B>& from, const Placement& plac
 /// The sum of blocks of one kind as one block, in which the entries of each group follow one list.
 template <Backend B>
 Block<B> unite(Blocks<B> parts, const Ids& group_of_entry) {
+  if (parts.size() == 1 && is_aligned(parts[0].layout, group_of_entry)) return std::move(parts[0]);
   // The widest goes first, since it often holds all the others' symbols and can then take them in place.
   Blocks<B> blocks;
   for (const Index i : ascending_order(std::ssize(parts), [&](Index k) { return -parts[k].width(); }))
@@ -61,19 +92,13 @@ Block<B> unite(Blocks<B> parts, const Ids& group_of_entry) {
   std::vector<Layout> layouts;
   for (const auto& block : blocks) layouts.push_back(block.layout);
   const LayoutUnion all(std::move(layouts), group_of_entry);
-  Block<B> sum{all.layout(), {}};
-  for (Index i = 0; i < std::ssize(blocks); ++i) {
-    const Placement placement = all.placement(i);
-    if (i == 0) {
-      if (placement.shift == 0 && blocks[0].width() == sum.width() && blocks[0].coefficients.unique()) {
-        sum.coefficients = std::move(blocks[0].coefficients);
-        continue;
-      }
-      sum.coefficients = filled<B>(std::ssize(group_of_entry), sum.width(), 0);
-    }
-    add_placed(sum.coefficients, blocks[i], placement);
-  }
-  return sum;
+  const Index width = all.layout().width();
+  const Placement widest = all.placement(0);
+  const bool in_place = widest.shift == 0 && blocks[0].width() == width && blocks[0].coefficients().unique();
+  const Buffer<B> sum = in_place ? blocks[0].coefficients() : filled<B>(std::ssize(group_of_entry), width, 0);
+  if (!in_place) add_placed(sum, blocks[0], widest);
+  for (Index i = 1; i < std::ssize(blocks); ++i) add_placed(sum, blocks[i], all.placement(i));
+  return {all.layout(), sum};
 }
 
 /// Removes the blocks that satisfy `wanted` from `blocks`, and returns them.
@@ -105,29 +130,10 @@ Blocks<B> take_fresh(Blocks<B>& blocks, const std::vector<Layout>& inherited) {
   });
 }
 
-/// Whether the entries of each group follow one list.
-inline bool is_aligned(const Layout& layout, const Ids& group_of_entry) {
-  if (layout.dense()) return true;
-  Ids list_of_group(group_of_entry.size(), -1);
-  for (Index e = 0; e < std::ssize(group_of_entry); ++e) {
-    auto& list = list_of_group[group_of_entry[e]];
-    if (list >= 0 && list != layout.list_of(e)) return false;
-    list = layout.list_of(e);
-  }
-  return true;
-}
-
 /// Whether each symbol of a block moves one entry alone, and no entry has two, as with those of an activation.
 template <Backend B>
 bool is_diagonal(const Block<B>& block) {
-  if (block.width() != 1) return false;
-  BallNumbers numbers;
-  Index seen = 0;
-  for (Index e = 0; e < block.entries(); ++e) {
-    const auto list = block.layout.lists()[block.layout.list_of(e)];
-    if (!list.empty() && numbers(list[0]) != seen++) return false;
-  }
-  return true;
+  return block.width() == 1 && keeps_to_groups(block.layout, runs_of(1, block.entries()));
 }
 
 /// Removes and returns the diagonal blocks, if groups of `size` entries are so large that aligning them would cost
@@ -137,11 +143,10 @@ Blocks<B> take_long_diagonals(Blocks<B>& blocks, Index size) {
   return size > wide_row ? take_if(blocks, is_diagonal<B>) : Blocks<B>();
 }
 
-/// The same symbols, stored so that the entries of a group can be combined column by column. Groups are numbered from
-/// 0 without gaps. The blocks that need widening for this become one for each kind, which keeps blocks few.
-template <Backend B>
-Blocks<B> align(Blocks<B> blocks, const Ids& group_of_entry) {
-  Blocks<B> loose = take_if(blocks, [&](const auto& block) { return !is_aligned(block.layout, group_of_entry); });
+/// `blocks`, with those that are `wanted` as one for each kind, in which the entries of a group follow one list.
+template <Backend B, class Wanted>
+Blocks<B> unite_kinds(Blocks<B> blocks, const Ids& group_of_entry, Wanted wanted) {
+  Blocks<B> loose = take_if(blocks, wanted);
   while (!loose.empty()) {
     const Layout first = loose.front().layout;
     blocks.push_back(unite(take_if(loose, [&](const auto& b) { return b.layout.same_kind(first); }), group_of_entry));
@@ -149,17 +154,25 @@ Blocks<B> align(Blocks<B> blocks, const Ids& group_of_entry) {
   return blocks;
 }
 
+/// The same symbols, stored so that the entries of a group can be combined column by column. Groups are numbered from
+/// 0 without gaps. The blocks that need widening for this become one for each kind, which keeps blocks few.
+template <Backend B>
+Blocks<B> align(Blocks<B> blocks, const Ids& group_of_entry) {
+  return unite_kinds(std::move(blocks), group_of_entry,
+                     [&](const auto& block) { return !is_aligned(block.layout, group_of_entry); });
+}
+
 /// `a += b`, for equal layouts.
 template <Backend B>
 void add_alike(Block<B>& a, Block<B> b) {
-  if (!a.coefficients.unique()) std::swap(a, b);
-  const Buffer<B> sum = a.coefficients.reusable();
+  if (!a.coefficients().unique()) std::swap(a, b);
+  const Buffer<B> sum = a.coefficients().reusable();
   const Index width = a.width();
   const auto *x = a.data(), *y = b.data();
   auto* out = sum.data();
   B::for_each(a.entries(), width,
               [=] DEEPT_HD(Index e, Index s) { out[e * width + s] = x[e * width + s] + y[e * width + s]; });
-  a.coefficients = sum;
+  a = {a.layout, sum};
 }
 
 /// Adds a block to a sum, keeping each origin in one block so that equal symbols can cancel.

@@ -158,7 +158,7 @@ Block<B> contract_diagonal(const Block<B>& block, const Buffer<B>& matrices, Con
     input_of_slot[row * width + slot] = static_cast<std::int32_t>(i % c.inputs);
     entry_of_slot[row * width + slot] = static_cast<std::int32_t>(e);
   }
-  const Buffer<B> factors = gather_entries(block.coefficients, 1, 1, Buffer<B, std::int32_t>(entry_of_slot));
+  const Buffer<B> factors = gather_entries(block.coefficients(), 1, 1, Buffer<B, std::int32_t>(entry_of_slot));
   const Buffer<B, std::int32_t> inputs(input_of_slot);
   const Buffer<B> result(c.results() * width);
   const auto *factor = factors.data(), *matrix = matrices.data();
@@ -172,6 +172,55 @@ Block<B> contract_diagonal(const Block<B>& block, const Buffer<B>& matrices, Con
   return {rows.layout().gathered(source), result};
 }
 
+/// The contraction of a block in which each input has symbols of its own, the same in every row, as the tokens of
+/// attention's values do. Each input fills its own columns of the result, so nothing is summed.
+template <Backend B>
+Block<B> contract_apart(const Block<B>& block, const Buffer<B>& matrices, const Contraction& c) {
+  const BallLists& lists = block.layout.lists();
+  const auto joined = std::make_shared<BallLists>(lists.origins());
+  std::vector<Index> starts{0};
+  for (Index list = 0; list < lists.size(); ++list) {
+    for (const Ball& ball : lists[list]) joined->push(ball);
+    starts.push_back(starts.back() + std::ssize(lists[list]) * block.layout.kind().ball_size);
+  }
+  joined->close();
+  const Index own = block.width(), width = starts.back();
+  const Buffer<B> result(c.results() * width);
+  for (Index k = 0; k < c.inputs; ++k) {
+    const Index first = c.in(0, 0, k), list = block.layout.list_of(first);
+    if (lists[list].empty()) continue;
+    B::multiply({.outer = c.batches,
+                 .inner = c.rows,
+                 .rows = c.outputs,
+                 .columns = starts[list + 1] - starts[list],
+                 .depth = 1,
+                 .a = {matrices.data() + k, c.inputs, c.outputs * c.inputs},
+                 .b = {block.data() + first * own, own, c.in.batch_stride * own, c.in.row_stride * own},
+                 .c = {result.data() + starts[list], c.out.column_stride * width, c.out.batch_stride * width,
+                       c.out.row_stride * width}});
+  }
+  return {{joined, {}}, result};
+}
+
+/// Removes and returns the blocks that suit `contract_apart`.
+template <Backend B>
+Blocks<B> take_apart(Blocks<B>& blocks, const Contraction& c) {
+  Ids input_of_entry;
+  return take_if(blocks, [&](const Block<B>& block) {
+    const Layout& layout = block.layout;
+    if (layout.dense() || c.inputs == 1 ||
+        layout.list_of(c.in(0, 0, 0)) != layout.list_of(c.in(c.batches - 1, c.rows - 1, 0)) || c.batches * c.rows == 1)
+      return false;
+    if (input_of_entry.empty()) {
+      const Ids entries = entries_of(c.in, c.batches, c.rows, c.inputs);
+      input_of_entry.resize(entries.size());
+      for (Index i = 0; i < std::ssize(entries); ++i)
+        input_of_entry[entries[i]] = static_cast<std::int32_t>(i % c.inputs);
+    }
+    return is_aligned(layout, input_of_entry) && keeps_to_groups(layout, input_of_entry);
+  });
+}
+
 /// `sum` plus the contraction of `x`, which must be rigorous if `sum` is. Symbols stay as sparse as the contraction
 /// allows, and where `sum` already holds them the matrix product adds to it directly.
 template <Backend B>
@@ -183,16 +232,20 @@ AffineForm<B> contract_into(AffineForm<B> sum, AffineForm<B> x, const Buffer<B>&
       make_ids(c.results(), [&](Index e) { return c.in(row_of_result[e] / c.rows, row_of_result[e] % c.rows, 0); });
   for (const auto& block : take_long_diagonals(x.blocks, c.inputs))
     accumulate(sum.blocks, contract_diagonal(block, matrices, c, source));
+  for (const auto& block : take_apart(x.blocks, c)) accumulate(sum.blocks, contract_apart(block, matrices, c));
   for (auto& stored : align(std::move(x.blocks), row_of_each_entry(c.in, c.batches, c.rows, c.inputs))) {
     const Block<B> block = std::move(stored);  // its memory is free for the next block's result
     Layout layout = block.layout.gathered(source);
     const auto alike = std::find_if(sum.blocks.begin(), sum.blocks.end(), [&](const auto& other) {
-      return other.layout == layout && other.coefficients.unique();
+      return other.layout == layout && other.coefficients().unique();
     });
     if (alike != sum.blocks.end()) {
-      contract_entries(block.coefficients, matrices, c, alike->coefficients, true);
+      alike->change([&](Buffer<B> values) {
+        contract_entries(block.coefficients(), matrices, c, values, true);
+        return values;
+      });
     } else {
-      accumulate(sum.blocks, {std::move(layout), contract_entries(block.coefficients, matrices, c, block.width())});
+      accumulate(sum.blocks, {std::move(layout), contract_entries(block.coefficients(), matrices, c, block.width())});
     }
   }
   return sum;

@@ -111,11 +111,20 @@ Buffer<B> largest_in_each_row(const Buffer<B>& values, Index rows) {
                           [=] DEEPT_HD(Index r, Index k) { return magnitude(value(r, k)); });
 }
 
+template <Backend B>
+Buffer<B> radii_of_block(const Block<B>& block, Index entries) {
+  return block.radii([&] {
+    const Buffer<B> result = zeros<B>(entries);
+    add_radii<B>(block.layout, coefficients_of(block), result);
+    return result;
+  });
+}
+
 /// How far each of `entries` entries can move under `blocks`.
 template <Backend B>
 Buffer<B> radii(const Blocks<B>& blocks, Index entries) {
   Buffer<B> result = zeros<B>(entries);
-  for (const auto& block : blocks) add_radii<B>(block.layout, coefficients_of(block), result);
+  for (const auto& block : blocks) result = plus(result, radii_of_block(block, entries));
   return result;
 }
 

@@ -42,7 +42,7 @@ Buffer<B> ball_sizes(const Buffer<B>& generators, Index ball_size, Index runs, I
 /// The same for a block that is aligned in runs of `order` entries.
 template <Backend B>
 Buffer<B> ball_sizes(const Block<B>& block, Index order) {
-  return ball_sizes(block.coefficients, block.layout.kind().ball_size, block.entries() / order, order);
+  return ball_sizes(block.coefficients(), block.layout.kind().ball_size, block.entries() / order, order);
 }
 
 /// The sum rule over balls, for each run of `order` entries.
@@ -77,6 +77,19 @@ class EllipsoidSums {
     B::for_each(1, sizes.size(), [=] DEEPT_HD(Index, Index e) { cell[e * order + e % order] += size[e]; });
   }
 
+  void add(Blocks<B> blocks) {
+    const Index order = sums_.order;
+    for (const auto& block : take_long_diagonals(blocks, order)) add_diagonal(block.coefficients());
+    for (const auto& block : align(std::move(blocks), runs_of(order, totals_.size() * order)))
+      add(block.coefficients(), block.layout.kind().ball_size);
+  }
+
+  /// Adds the balls of the runs of `other`, stretched by `matrices`, which have no negative entry.
+  void add_mixtures(const EllipsoidSums& other, const Buffer<B>& matrices, const Contraction& c) {
+    contract_entries(other.sums_.values, matrices, c, sums_.values, true);
+    totals_ = plus(totals_, contract_entries(other.totals_, matrices, c));
+  }
+
   SquareMatrices<B> ellipsoids() const { return scaled(mirrored(sums_), totals_); }
 
  private:
@@ -88,9 +101,7 @@ class EllipsoidSums {
 template <Backend B>
 SquareMatrices<B> enclose(Blocks<B> blocks, Index entries, Index order) {
   EllipsoidSums<B> sums(entries / order, order);
-  for (const auto& block : take_long_diagonals(blocks, order)) sums.add_diagonal(block.coefficients);
-  for (const auto& block : align(std::move(blocks), runs_of(order, entries)))
-    sums.add(block.coefficients, block.layout.kind().ball_size);
+  sums.add(std::move(blocks));
   return sums.ellipsoids();
 }
 
@@ -139,7 +150,7 @@ Buffer<B> longest_axes(SquareMatrices<B> q) {
       return static_cast<ScalarOf<B>>(bound[g] * std::pow(norm[g] * (1 + 32.0 * slack<ScalarOf<B>>), exponent));
     });
     q = scaled(q, inverses(norms));
-    if (power < 5) q = q.order > gram_strip ? grams(q.values, q.count(), q.order) : q * q;
+    if (power < 5) q = q.order > wide_row ? grams(q.values, q.count(), q.order) : q * q;
   }
   return bounds;
 }

@@ -28,27 +28,43 @@ struct InputPart {
   Coefficients<ScalarOf<B>> coefficients() const { return {generators.data(), width}; }
 };
 
+/// The coefficients that a block has for the symbols of `origin`, in their own order.
+template <Backend B>
+Buffer<B> generators_of(const Block<B>& block, const Origin& origin) {
+  const BallLists& lists = block.layout.lists();
+  Placement placement{{}, Ids(lists.size() * lists.longest(), -1)};
+  bool in_order = lists.longest() == origin.balls;
+  for (Index list = 0; list < lists.size(); ++list) {
+    for (Index k = 0; k < std::ssize(lists[list]); ++k) {
+      in_order = in_order && lists[list][k] == Ball{&origin, k};
+      if (lists[list][k].origin == &origin)
+        placement.slots[list * lists.longest() + k] = static_cast<std::int32_t>(lists[list][k].index);
+    }
+  }
+  if (in_order) return block.coefficients();
+  placement.map_of_entry = block.layout.list_of_each(block.entries());
+  const Buffer<B> generators = filled<B>(block.entries(), origin.symbols(), 0);
+  add_placed(generators, block, placement);
+  return generators;
+}
+
 template <Backend B>
 InputPart<B> input_part(const AffineForm<B>& x, const OriginPtr& origin) {
   const Index width = origin ? origin->symbols() : 1;
-  InputPart<B> part{origin, width, filled<B>(x.size(), width, 0), {}};
+  InputPart<B> part{origin, width, {}, {}};
   for (const auto& block : all_blocks(x)) {
     const BallLists& lists = block.layout.lists();
     if (std::find(lists.origins().begin(), lists.origins().end(), origin) == lists.origins().end()) {
       part.errors.push_back(block);
       continue;
     }
-    Placement placement{block.layout.list_of_each(x.size()), Ids(lists.size() * lists.longest(), -1)};
-    for (Index list = 0; list < lists.size(); ++list) {
-      for (Index k = 0; k < std::ssize(lists[list]); ++k) {
-        if (lists[list][k].origin == origin.get())
-          placement.slots[list * lists.longest() + k] = static_cast<std::int32_t>(lists[list][k].index);
-      }
-    }
-    add_placed(part.generators, block, placement);
+    const Buffer<B> generators = generators_of(block, *origin);
+    part.generators = part.generators.size() == 0 ? generators : plus(part.generators, generators);
+    if (lists.origins().size() == 1) continue;
     Block<B> others = select_balls(block, [&](const Ball& ball) { return ball.origin != origin.get(); });
     if (others.width() > 0) part.errors.push_back(std::move(others));
   }
+  if (part.generators.size() == 0) part.generators = filled<B>(x.size(), width, 0);
   return part;
 }
 

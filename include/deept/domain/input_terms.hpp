@@ -144,12 +144,12 @@ class InputTerms {
   double with_squares(const Eigen::VectorXd& linear) {
     const Index n = linear.size();
     Eigen::MatrixXd lines = Eigen::MatrixXd::Map(squares_.data(), n, std::ssize(squares_) / n);
-    if (origin_->balls == 1) return minimise_on_ball(linear, lines, worst_);
+    if (origin_->balls == 1) return minimise_on_ball(linear, lines, worst_, shift_);
     Eigen::VectorXd weights = spread_.approach(linear, lines, origin_->ball_size);
     weights.array() += 0.003 * weights.mean();
     const Eigen::VectorXd stretch = stretches_for(weights, origin_->ball_size);
     for (Index k = 0; k < lines.cols(); ++k) lines.col(k).array() *= stretch.array();
-    const double bound = minimise_on_ball(stretch.cwiseProduct(linear), lines, worst_);
+    const double bound = minimise_on_ball(stretch.cwiseProduct(linear), lines, worst_, shift_);
     worst_ = spread_.mean();
     is_spread_ = true;
     return bound;
@@ -160,6 +160,7 @@ class InputTerms {
   Eigen::VectorXd corner_costs_;
   Index corner_terms_ = 0;
   std::vector<double> squares_;
+  double shift_ = 0;  // where the last `minimise_on_ball` ended
   Spread spread_;
   bool is_spread_ = false;  // whether the last worst case is `spread_`
   Eigen::VectorXd worst_;

@@ -62,7 +62,8 @@ AffineForm<B> scale(AffineForm<B> x, const Buffer<B>& factors) {
   x.centre = scale_entries(std::move(x.centre), factors);
   const auto map = [=](const Buffer<B>& values) { return scale_entries(values, factors); };
   x.history = mapped(x.history, map, map);
-  for (auto& block : x.blocks) block.coefficients = scale_entries(std::move(block.coefficients), factors);
+  for (auto& block : x.blocks)
+    block.change([&](Buffer<B> values) { return scale_entries(std::move(values), factors); });
   if (!x.rigorous()) return x;
   return with_mapped_rounding(std::move(x), rounding, sizes, 1,
                               [&](const Buffer<B>& values) { return absolutes(map(values)); });
@@ -108,7 +109,7 @@ AffineForm<B> gather(const AffineForm<B>& x, const Ids& source, Shape shape) {
     Layout layout = block.layout.gathered(source);
     const Index width = layout.width();
     if (width > 0)
-      y.blocks.push_back({std::move(layout), gather_entries(block.coefficients, block.width(), width, sources)});
+      y.blocks.push_back({std::move(layout), gather_entries(block.coefficients(), block.width(), width, sources)});
   }
   if (!x.rigorous()) return y;
   y.rounding = gather_entries(x.rounding, 1, 1, sources);
@@ -152,7 +153,8 @@ AffineForm<B> map_rows(AffineForm<B> x, const RowMap<B>& map) {
       [=](const Buffer<B>& weights) {
         return map_row_entries(weights, RowMap<B>{map.diagonal, map.right, map.left}, columns);
       });
-  for (auto& block : x.blocks) block.coefficients = map_row_entries(std::move(block.coefficients), map, columns);
+  for (auto& block : x.blocks)
+    block.change([&](Buffer<B> values) { return map_row_entries(std::move(values), map, columns); });
   if (!x.rigorous()) return x;
   const RowMap<B> absolute{absolutes(map.diagonal), absolutes(map.left), absolutes(map.right)};
   return with_mapped_rounding(std::move(x), rounding, sizes, columns,

@@ -40,28 +40,12 @@ SquareMatrices<B> operator*(const SquareMatrices<B>& a, const SquareMatrices<B>&
   return {a.order, apply(a, b.values)};
 }
 
-/// A symmetric product works out one triangle, in strips this tall.
-inline constexpr Index gram_strip = 256;
-
 /// Adds `A A'` to each matrix, where `A` is its `order` rows of `rows`. The sums must then be `mirrored`.
 template <Backend B>
 void add_lower_grams(const SquareMatrices<B>& sums, const Buffer<B>& rows) {
   const Index n = sums.order, width = rows.size() / (sums.count() * n);
-  for (Index top = 0; top < n; top += gram_strip) {
-    const Index height = std::min(gram_strip, n - top);
-    const MatrixBatch<const ScalarOf<B>> strip{rows.data() + top * width, width, n * width},
-        all{rows.data(), width, n * width};
-    B::multiply({sums.count(),
-                 1,
-                 height,
-                 top + height,
-                 width,
-                 strip,
-                 all,
-                 {sums.values.data() + top * n, n, n * n},
-                 true,
-                 true});
-  }
+  const MatrixBatch<const ScalarOf<B>> a{rows.data(), width, n * width};
+  B::multiply({sums.count(), 1, n, n, width, a, a, {sums.values.data(), n, n * n}, true, true, true});
 }
 
 /// Fills in, in place, what `add_lower_grams` left out.
@@ -70,11 +54,12 @@ SquareMatrices<B> mirrored(SquareMatrices<B> sums) {
   constexpr Index step = 16;  // few enough rows to stay in the cache, whatever their stride
   const Index n = sums.order;
   auto* cell = sums.values.data();
-  for (Index top = gram_strip; top < n; top += step) {
-    const Index left = top / gram_strip * gram_strip;
-    B::for_each(sums.count() * left, std::min(step, n - top), [=] DEEPT_HD(Index line, Index k) {
-      auto* matrix = cell + line / left * n * n;
-      matrix[line % left * n + top + k] = matrix[(top + k) * n + line % left];
+  for (Index top = 0; top < n; top += step) {
+    const Index bottom = std::min(top + step, n);
+    B::for_each(sums.count() * bottom, bottom - top, [=] DEEPT_HD(Index line, Index k) {
+      auto* matrix = cell + line / bottom * n * n;
+      const Index i = line % bottom, j = top + k;
+      if (i < j) matrix[i * n + j] = matrix[j * n + i];
     });
   }
   return sums;
@@ -159,8 +144,8 @@ SquareMatrices<B> cholesky_factors(const SquareMatrices<B>& q) {
   const SquareMatrices<B> factors{n, filled<B>(q.count(), n * n, 0)};
   const T* in = q.values.data();
   T* out = factors.values.data();
-  // A backend judges by the columns whether threads are worth it, so a large matrix has many, and uses the first.
-  B::for_each(q.count(), n <= wide_row ? 1 : 16'384, [=] DEEPT_HD(Index g, Index column) {
+  // A backend judges by the columns whether threads are worth it, so a matrix has many, and uses the first.
+  B::for_each(q.count(), n < 16 ? 1 : std::min<Index>(2 * n * n, 16'384), [=] DEEPT_HD(Index g, Index column) {
     if (column > 0) return;
     double trace = 0;
     for (Index k = 0; k < n; ++k) trace += in[g * n * n + k * (n + 1)];

@@ -118,7 +118,7 @@ Z substitute(const Z& z, const SymbolValues& values) {
   auto centre = form_of(z).centre.to_host();
   detail::Blocks<BackendOf<Z>> blocks;
   for (const auto& block : form_of(z).blocks) {
-    auto coefficients = block.coefficients.to_host();
+    auto coefficients = block.coefficients().to_host();
     const Index size = block.layout.kind().ball_size;
     for (Index e = 0; e < z.size(); ++e) {
       auto* coefficient = coefficients.data() + e * block.width();

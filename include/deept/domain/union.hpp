@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include <deept/domain/layout.hpp>
@@ -34,6 +35,36 @@ class BallNumbers {
   const Origin* last_origin_ = nullptr;
   Ids* last_numbers_ = nullptr;
 };
+
+/// Whether the entries of each group follow one list.
+inline bool is_aligned(const Layout& layout, const Ids& group_of_entry) {
+  if (layout.dense()) return true;
+  Ids list_of_group(group_of_entry.size(), -1);
+  for (Index e = 0; e < std::ssize(group_of_entry); ++e) {
+    auto& list = list_of_group[group_of_entry[e]];
+    if (list >= 0 && list != layout.list_of(e)) return false;
+    list = layout.list_of(e);
+  }
+  return true;
+}
+
+/// Whether no symbol is in two lists, and no two groups follow one list that has any. Then no symbol moves two groups.
+inline bool keeps_to_groups(const Layout& layout, const Ids& group_of_entry) {
+  const BallLists& lists = layout.lists();
+  Ids owner(lists.size(), -1);
+  for (Index e = 0; e < std::ssize(group_of_entry); ++e) {
+    const auto list = layout.list_of(e);
+    if (owner[list] >= 0 && owner[list] != group_of_entry[e] && !lists[list].empty()) return false;
+    owner[list] = group_of_entry[e];
+  }
+  BallNumbers numbers;
+  for (Index list = 0, seen = 0; list < lists.size(); ++list) {
+    for (const Ball& ball : lists[list]) {
+      if (numbers(ball) != seen++) return false;
+    }
+  }
+  return true;
+}
 
 /// Where the balls of one layout go in a wider one.
 struct Placement {
@@ -95,6 +126,12 @@ class LayoutUnion {
       }
     }
 
+    if (sources_[0].dense() && std::ssize(numbered_[0]) == numbers.size()) {
+      united_.push_back(numbered_[0]);
+      return sources_[0];
+    }
+
+    std::vector<char> seen(numbers.size());
     std::map<Ids, std::int32_t> by_members, by_content;
     const Ids list_of_group = make_ids(std::ssize(members), [&](Index group) {
       Ids& lists = members[group];
@@ -102,7 +139,7 @@ class LayoutUnion {
       lists.erase(std::unique(lists.begin(), lists.end()), lists.end());
       const auto [known, is_new] = by_members.try_emplace(lists);
       if (is_new) {
-        const auto [same, is_distinct] = by_content.try_emplace(merged(lists), std::ssize(united_));
+        const auto [same, is_distinct] = by_content.try_emplace(merged(lists, seen), std::ssize(united_));
         if (is_distinct) united_.push_back(same->first);
         known->second = same->second;
       }
@@ -117,16 +154,16 @@ class LayoutUnion {
     return {std::move(lists), make_ids(entries_, [&](Index e) { return list_of_group[group_of_entry[e]]; })};
   }
 
-  /// The sorted union of some source lists, which mostly arrive sorted.
-  Ids merged(const Ids& lists) const {
+  /// The sorted union of some source lists. `seen` has a place for each ball, and is false before and after.
+  Ids merged(const Ids& lists, std::vector<char>& seen) const {
     Ids all;
     for (const auto list : lists) {
-      const auto added = all.insert(all.end(), numbered_[list].begin(), numbered_[list].end());
-      if (!std::is_sorted(added, all.end())) std::sort(added, all.end());
-      if (added == all.begin() || added == all.end() || *std::prev(added) < *added) continue;
-      std::inplace_merge(all.begin(), added, all.end());
-      all.erase(std::unique(all.begin(), all.end()), all.end());
+      for (const auto number : numbered_[list]) {
+        if (std::exchange(seen[number], 1) == 0) all.push_back(number);
+      }
     }
+    for (const auto number : all) seen[number] = 0;
+    if (!std::is_sorted(all.begin(), all.end())) std::sort(all.begin(), all.end());
     return all;
   }
 

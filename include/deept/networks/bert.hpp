@@ -79,8 +79,9 @@ Z propagate(const Bert<BackendOf<Z>>& model, Z x, const Schedule& schedule = {})
     const Options& options = schedule.at(i, depth);
     Z tokens = reduce_symbols(std::move(x), options);
     x = i + 1 < depth ? tokens : row(tokens, 0);  // nothing reads the last layer's other tokens
-    Z mixed = attention(x, std::move(tokens), layer.attention, options);
-    x = detail::feed_forward_between_norms(std::move(mixed) + std::move(x), layer, options);
+    Z mixed = detail::mix_tokens(x, std::move(tokens), layer.attention, options);
+    x = detail::add_linear(std::move(x), std::move(mixed), layer.attention.output);
+    x = detail::feed_forward_between_norms(std::move(x), layer, options);
     schedule.report(x);
   }
   return linear(activate(linear(row(x, 0), model.pooler), model.pooler_activation, schedule.defaults),

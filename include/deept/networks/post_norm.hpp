@@ -26,8 +26,9 @@ Z feed_forward_between_norms(Z x, const EncoderLayer<BackendOf<Z>>& layer, const
   if (layer.activation != Activation::relu || !divides_tightly(form_of(x), first, options) ||
       !divides_tightly(form_of(x), second, options)) {
     x = reduce_if_wide(layer_norm(std::move(x), first, options), options);
-    Z update = feed_forward(x, layer, options);
-    return layer_norm(reduce_if_wide(std::move(update) + std::move(x), options), second, options);
+    Z same = x;
+    x = add_feed_forward(std::move(x), std::move(same), layer, options);
+    return layer_norm(reduce_if_wide(std::move(x), options), second, options);
   }
   const Shape shape = x.shape();
   check_norm(first, shape);

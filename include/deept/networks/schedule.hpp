@@ -44,6 +44,9 @@ struct Schedule {
   std::map<Index, Options> layers;
   /// How often `certify` may follow a tight pass that failed with one over the part of the ball that it left open.
   int narrowings = 3;
+  /// Whether `certify` first tries a tight pass that keeps few symbols. In a deep network that is several times
+  /// quicker, and often enough, but its margin is lower.
+  bool few_symbols_first = true;
   /// Whether `certify` and `certified_radius` account for rounding, which takes a float64 network.
   bool rigorous = false;
   /// If set, is asked after each layer whether to stop. `certify` then returns what it has, as timed out.

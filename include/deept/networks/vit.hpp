@@ -49,8 +49,8 @@ Z propagate(const Vit<BackendOf<Z>>& model, Z x, const Schedule& schedule = {}) 
     const bool last = i + 1 == depth;  // nothing reads the last layer's other tokens
     x = attention(last ? row(tokens, 0) : tokens, tokens, layer.attention, options) + (last ? row(x, 0) : x);
     x = detail::reduce_if_wide(std::move(x), options);
-    Z update = feed_forward(layer_norm(x, layer.feed_forward_norm, options), layer, options);
-    x = std::move(update) + std::move(x);
+    Z normalised = layer_norm(x, layer.feed_forward_norm, options);
+    x = detail::add_feed_forward(std::move(x), std::move(normalised), layer, options);
     schedule.report(x);
   }
   return linear(layer_norm(row(x, 0), model.final_norm, schedule.defaults), model.classifier);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <functional>
 
 #include <deept/transformers/linear.hpp>
 #include <deept/transformers/mask.hpp>
@@ -42,54 +43,100 @@ struct AttentionProducts {
   Bilinear values;
 };
 
+/// Attention's values, which are worked out only once the queries and keys have been freed.
+template <Backend B>
+struct LaterValues {
+  Shape shape;
+  std::function<AffineForm<B>()> make;
+};
+
+template <Backend B>
+LaterValues<B> already(AffineForm<B> v) {
+  const Shape shape = v.shape;
+  return {shape, [v = std::move(v)]() mutable { return std::move(v); }};
+}
+
+/// Puts the symbols that keep to one token in one block for each kind. Queries, keys and values then spread them in the
+/// same order, and their products add in place.
+template <Backend B>
+AffineForm<B> with_own_symbols_united(AffineForm<B> x) {
+  const Ids token_of_entry = runs_of(x.shape.columns(), x.size());
+  x.blocks = unite_kinds(std::move(x.blocks), token_of_entry,
+                         [&](const Block<B>& block) { return keeps_to_groups(block.layout, token_of_entry); });
+  return x;
+}
+
+/// The queries, and the keys less a common vector. What that leaves out of a row of scores is the same throughout it.
+template <Backend B>
+FactorShapes<B> shapes_of_scores(const Bilinear& scores, const AffineForm<B>& q, const AffineForm<B>& k) {
+  auto [of_q, of_k] = input_parts(q, k);
+  const Buffer<B> at_centre = softmax_of_numbers(scores(q.centre, k.centre), scores.columns);
+  TokensApart<B> keys(k, of_k, median_shares(of_k, k.shape, at_centre, scores.batches), scores.batches);
+  const SquareMatrices<B> query_errors = enclose(std::move(of_q.errors), q.size(), scores.depth);
+  return {of_q, keys.input, query_errors, std::move(keys).errors(zeros<B>(scores.batches))};
+}
+
 /// Attention in one step, so that the errors of its three parts become one l2 ball for each query and head.
 template <Backend B>
-AffineForm<B> tight_attend(const AttentionProducts& products, AffineForm<B> q, AffineForm<B> k, AffineForm<B> v) {
+AffineForm<B> tight_attend(const AttentionProducts& products, AffineForm<B> q, AffineForm<B> k,
+                           const LaterValues<B>& values) {
   std::vector<Layout> inherited;
   append_layouts(inherited, q.blocks);
   append_layouts(inherited, k.blocks);
-  append_layouts(inherited, v.blocks);
   const Bilinear& scores = products.scores;
-  const Buffer<B> at_centre = softmax_of_numbers(scores(q.centre, k.centre), scores.columns);
-  const Buffer<B> shares = median_shares(k, at_centre, scores.batches);
-  k = subtract_common(std::move(k), shares, scores.batches, scores.right.transposed());
-  const Intervals<B> remainder = scores_remainder(scores, q, k);
+  const Intervals<B> remainder = scores_remainder(scores, shapes_of_scores(scores, q, k));
   SoftmaxBounds<B> weights = log_sum_exp_softmax(multiply(scores, std::move(q), std::move(k), remainder, "scores"));
+  AffineForm<B> v = with_own_symbols_united(values.make());
+  append_layouts(inherited, v.blocks);
   return weighted_values(products.values, std::move(weights), std::move(v), inherited);
 }
 
-/// `softmax(q k') v` for each head.
 template <Backend B>
-AffineForm<B> attend(AffineForm<B> q, AffineForm<B> k, AffineForm<B> v, Index heads, const Options& options) {
+AffineForm<B> attend_at_once(AffineForm<B> q, AffineForm<B> k, const LaterValues<B>& v, Index heads,
+                             const Options& options) {
+  const AttentionProducts products(q.shape, k.shape, v.shape, heads);
+  const bool moves = !(q.blocks.empty() && k.blocks.empty());
+  if (options.method == Method::tight && moves && std::max(q.shape[1], v.shape[1]) / heads <= largest_ellipsoid) {
+    return tight_attend(products, std::move(q), std::move(k), v);
+  }
+  AffineForm<B> weights = softmax(multiply(products.scores, std::move(q), std::move(k), options, "scores"), options);
+  return multiply(products.values, std::move(weights), with_own_symbols_united(v.make()), options, "values");
+}
+
+/// `softmax(q k') v` for each head. The scores of a long sequence would take far more memory than its tokens do, so
+/// there a few queries attend at a time.
+template <Backend B>
+AffineForm<B> attend(AffineForm<B> q, AffineForm<B> k, const LaterValues<B>& v, Index heads, const Options& options) {
   require(q.shape == k.shape.with(0, q.shape[0]), "attention: queries of shape ", q.shape,
           " do not match keys of shape ", k.shape);
   require(heads > 0 && q.shape[1] % heads == 0 && v.shape[1] % heads == 0, "attention: widths ", q.shape[1], " and ",
           v.shape[1], " do not split into ", heads, " heads");
-  const AttentionProducts products(q.shape, k.shape, v.shape, heads);
-  const bool moves = !(q.blocks.empty() && k.blocks.empty());
-  if (options.method == Method::tight && moves && std::max(q.shape[1], v.shape[1]) / heads <= largest_ellipsoid) {
-    return tight_attend(products, std::move(q), std::move(k), std::move(v));
+  q = with_own_symbols_united(std::move(q));
+  k = with_own_symbols_united(std::move(k));
+  const Index queries = q.shape[0], features = q.shape[1], each = heads * k.shape[0];
+  const Index step = each <= features ? queries : 1 + 128 * B::tile_size / (each * (1 + symbol_count(k)));
+  if (step >= queries) return attend_at_once(std::move(q), std::move(k), v, heads, options);
+  AffineForm<B> values = with_own_symbols_united(v.make());
+  std::vector<AffineForm<B>> parts;
+  for (Index first = 0; first < queries; first += step) {
+    const Shape shape{std::min(step, queries - first), features};
+    parts.push_back(
+        attend_at_once(strided(q, shape, {features, 1}, first * features), k, already(values), heads, options));
   }
-  AffineForm<B> weights = softmax(multiply(products.scores, std::move(q), std::move(k), options, "scores"), options);
-  return multiply(products.values, std::move(weights), std::move(v), options, "values");
+  q.blocks = k.blocks = values.blocks = Blocks<B>();
+  return joined(std::move(parts), 0);
 }
 
-/// Queries `begin` up to `end`. Neighbours that see the same tokens attend together, to those tokens alone.
+/// Neighbouring queries that see the same tokens attend together, to those tokens alone.
 template <Zonotope Z>
-Z attend_in_runs(const Z& q, const Z& k, const Z& v, Index heads, const Options& options, const Mask& mask, Index begin,
-                 Index end) {
-  Index cut = begin;  // the start of a run that is nearest the middle, so that few entries are joined twice
-  for (Index query = begin + 1; query < end; ++query) {
-    const bool nearer = std::abs(2 * query - begin - end) < std::abs(2 * cut - begin - end);
-    if (nearer && (mask.row(query) != mask.row(query - 1)).any()) cut = query;
+Z attend_in_runs(const Z& q, const Z& k, const Z& v, Index heads, const Options& options, const Mask& mask) {
+  std::vector<AffineForm<BackendOf<Z>>> parts;
+  for (Index begin = 0, end = 1; begin < mask.rows(); begin = end++) {
+    while (end < mask.rows() && (mask.row(end) == mask.row(begin)).all()) ++end;
+    parts.push_back(attend(form_of(slice(q, 0, begin, end)), form_of(shown_rows(k, mask, begin)),
+                           already(form_of(shown_rows(v, mask, begin))), heads, options));
   }
-  if (cut == begin) {
-    return Z(attend(form_of(slice(q, 0, begin, end)), form_of(shown_rows(k, mask, begin)),
-                    form_of(shown_rows(v, mask, begin)), heads, options));
-  }
-  return concatenate({attend_in_runs(q, k, v, heads, options, mask, begin, cut),
-                      attend_in_runs(q, k, v, heads, options, mask, cut, end)},
-                     0);
+  return Z(joined(std::move(parts), 0));
 }
 
 }  // namespace detail
@@ -104,28 +151,40 @@ Z attend(Z q, Z k, Z v, Index heads, const Options& options = {}, const Mask& ma
                   "attention: queries, keys and values of shapes ", queries, ", ", keys, " and ", values,
                   " do not match");
   detail::check_mask("attention", mask, queries[0], keys[0]);
-  if (mask.rows() > 1 && !mask.all()) return detail::attend_in_runs(q, k, v, heads, options, mask, 0, queries[0]);
+  if (mask.rows() > 1 && !mask.all()) return detail::attend_in_runs(q, k, v, heads, options, mask);
   k = detail::shown_rows(std::move(k), mask, 0);
   v = detail::shown_rows(std::move(v), mask, 0);
-  return Z(detail::attend(form_of(std::move(q)), form_of(std::move(k)), form_of(std::move(v)), heads, options));
+  return Z(detail::attend(form_of(std::move(q)), form_of(std::move(k)), detail::already(form_of(std::move(v))), heads,
+                          options));
 }
+
+namespace detail {
+
+/// `attention` without its output layer.
+template <Zonotope Z>
+Z mix_tokens(Z queries, Z tokens, const Attention<BackendOf<Z>>& weights, const Options& options = {},
+             const Mask& mask = {}) {
+  require(queries.shape().rank() == 2 && tokens.shape().rank() == 2,
+          "attention: queries and tokens need two axes, but have shapes ", queries.shape(), " and ", tokens.shape());
+  require(weights.heads > 0, "attention: heads must be positive, not ", weights.heads);
+  // Scaling the weights spares a pass over the symbols.
+  const double factor = std::sqrt(static_cast<double>(weights.heads) / static_cast<double>(weights.query.bias.size()));
+  Z q = linear(std::move(queries), times(weights.query.weight, factor), times(weights.query.bias, factor));
+  Z k = linear(tokens, weights.key);
+  const LaterValues<BackendOf<Z>> v{tokens.shape().with(-1, weights.value.bias.size()),
+                                    [&] { return form_of(linear(std::move(tokens), weights.value)); }};
+  if (mask.size() > 0) return deept::attend(std::move(q), std::move(k), Z(v.make()), weights.heads, options, mask);
+  return Z(attend(form_of(std::move(q)), form_of(std::move(k)), v, weights.heads, options));
+}
+
+}  // namespace detail
 
 /// The rows of `queries` attend to the rows of `tokens`: `softmax(Q K' / sqrt(head size)) V` for each head, then the
 /// output layer. Both are `(rows, features)`, and the result has a row for each query.
 template <Zonotope Z>
 Z attention(Z queries, Z tokens, const Attention<BackendOf<Z>>& weights, const Options& options = {},
             const Mask& mask = {}) {
-  detail::require(queries.shape().rank() == 2 && tokens.shape().rank() == 2,
-                  "attention: queries and tokens need two axes, but have shapes ", queries.shape(), " and ",
-                  tokens.shape());
-  detail::require(weights.heads > 0, "attention: heads must be positive, not ", weights.heads);
-  // Scaling the weights spares a pass over the symbols.
-  const double factor = std::sqrt(static_cast<double>(weights.heads) / static_cast<double>(weights.query.bias.size()));
-  Z q = linear(std::move(queries), detail::times(weights.query.weight, factor),
-               detail::times(weights.query.bias, factor));
-  Z k = linear(tokens, weights.key);
-  Z v = linear(std::move(tokens), weights.value);
-  return linear(attend(std::move(q), std::move(k), std::move(v), weights.heads, options, mask), weights.output);
+  return linear(detail::mix_tokens(std::move(queries), std::move(tokens), weights, options, mask), weights.output);
 }
 
 /// Every row of `x` attends to every row that `mask` shows it.

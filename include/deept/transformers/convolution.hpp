@@ -37,7 +37,7 @@ Block<B> convolve_block(const Block<B>& block, const Buffer<B>& weight, const Ta
     })));
   }
   const LayoutUnion all(layouts, row_of_result);
-  Block<B> sum{all.layout(), filled<B>(c.results(), all.layout().width(), 0)};
+  const Buffer<B> sum = filled<B>(c.results(), all.layout().width(), 0);
   for (Index tap = 0; tap < taps.count(); ++tap) {
     const Index width = layouts[tap].width();
     if (width == 0) continue;
@@ -45,18 +45,18 @@ Block<B> convolve_block(const Block<B>& block, const Buffer<B>& weight, const Ta
       const Index row = e / c.inputs;
       return taps.entry(row / positions * c.inputs + e % c.inputs, row % positions, tap);
     }));
-    const Buffer<B> read = gather_entries(block.coefficients, block.width(), width, sources);
+    const Buffer<B> read = gather_entries(block.coefficients(), block.width(), width, sources);
     const auto* each = weight.data() + tap;
     const Index count = taps.count();
     const Buffer<B> matrices =
         tabulate<B>(1, weight.size() / count, [=] DEEPT_HD(Index, Index i) { return each[i * count]; });
-    if (layouts[tap] == sum.layout) {
-      contract_entries(read, matrices, c, sum.coefficients, true);
+    if (layouts[tap] == all.layout()) {
+      contract_entries(read, matrices, c, sum, true);
     } else {
-      add_placed(sum.coefficients, {layouts[tap], contract_entries(read, matrices, c, width)}, all.placement(tap));
+      add_placed(sum, {layouts[tap], contract_entries(read, matrices, c, width)}, all.placement(tap));
     }
   }
-  return sum;
+  return {all.layout(), sum};
 }
 
 /// Without a bias. `weight` must be `outputs x (channels / groups) x window.size`.

@@ -59,15 +59,16 @@ Buffer<B> ellipsoids_closely(const Pairs& pairs, const SquareMatrices<B>& qa, co
 /// Rows must be consecutive entries.
 template <Backend B>
 struct FactorShapes {
-  FactorShapes(const AffineForm<B>& x, const AffineForm<B>& y, Index depth)
-      : a(input_part(x, main_input(x) ? main_input(x) : main_input(y))),
-        b(input_part(y, a.origin)),
-        ea(enclose(std::move(a.errors), x.size(), depth)),
-        eb(enclose(std::move(b.errors), y.size(), depth)) {}
-
   InputPart<B> a, b;
   SquareMatrices<B> ea, eb;
 };
+
+/// The input parts of two factors, over the same origin.
+template <Backend B>
+std::pair<InputPart<B>, InputPart<B>> input_parts(const AffineForm<B>& x, const AffineForm<B>& y) {
+  const OriginPtr origin = main_input(x) ? main_input(x) : main_input(y);
+  return {input_part(x, origin), input_part(y, origin)};
+}
 
 /// The tight bound on `da . db`. Eq. 5 bounds each coordinate alone, and so forgets that the input was a ball.
 template <Backend B>
@@ -94,15 +95,17 @@ Intervals<B> ellipsoid_remainder(const Bilinear& product, FactorShapes<B> factor
 
 template <Backend B>
 Intervals<B> ellipsoid_remainder(const Bilinear& product, const AffineForm<B>& x, const AffineForm<B>& y) {
-  return ellipsoid_remainder(product, FactorShapes<B>(x, y, product.depth));
+  auto [a, b] = input_parts(x, y);
+  const SquareMatrices<B> ea = enclose(std::move(a.errors), x.size(), product.depth),
+                          eb = enclose(std::move(b.errors), y.size(), product.depth);
+  return ellipsoid_remainder<B>(product, {a, b, ea, eb});
 }
 
 /// The same for queries and keys. Where tokens mostly have input symbols of their own, one l2 ball around all of them
 /// loses more than is gained by knowing that both factors see the same point.
 template <Backend B>
-Intervals<B> scores_remainder(const Bilinear& scores, const AffineForm<B>& q, const AffineForm<B>& k) {
+Intervals<B> scores_remainder(const Bilinear& scores, FactorShapes<B> factors) {
   const Index d = scores.depth;
-  FactorShapes<B> factors(q, k, d);
   if (!(share_apart(factors.a, d) * share_apart(factors.b, d) < 0.7))
     return ellipsoid_remainder(scores, std::move(factors));
   const Pairs pairs(scores);

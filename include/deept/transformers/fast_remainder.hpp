@@ -23,22 +23,31 @@ struct SplitOperand {
   Buffer<B> linf_radii;
 };
 
-/// The lp part of `a`, with every coefficient `V` replaced by `|V|`.
+/// Eq. 5 of the DeepT paper: if `|db_k| <= r_k`, then `|sum_k (V xi)_k db_k|` is at most the dual norm of `r' |V|`, for
+/// `V` the lp part of `a`.
 template <Backend B>
-AffineForm<B> absolute_lp_part(const SplitOperand<B>& a) {
-  AffineForm<B> x{a.shape, zeros<B>(a.shape.size()), a.lp};
-  for (auto& block : x.blocks) {
-    const auto coefficient = coefficients_of(block);
-    block.coefficients =
-        tabulate<B>(x.size(), block.width(), [=] DEEPT_HD(Index e, Index s) { return std::abs(coefficient(e, s)); });
+Buffer<B> dual_norm_bound(const Bilinear& product, const SplitOperand<B>& a, const Buffer<B>& right_radii) {
+  const Contraction c = product.of_left();
+  const Buffer<B> matrices = product.matrices(right_radii);
+  AffineForm<B> absolute{a.shape, zeros<B>(a.shape.size()), a.lp};
+  if (c.outputs > 1) {
+    for (auto& block : absolute.blocks) block = {block.layout, absolutes(block.coefficients())};
+    return radii(contract(std::move(absolute), matrices, c, product.shape));
   }
-  return x;
-}
-
-/// Eq. 5 of the DeepT paper: if `|db_k| <= r_k`, then `|sum_k (V xi)_k db_k|` is at most the dual norm of `r' |V|`.
-template <Backend B>
-Buffer<B> dual_norm_bound(const Bilinear& product, const AffineForm<B>& absolute, const Buffer<B>& right_radii) {
-  return radii(contract(absolute, product.matrices(right_radii), product.of_left(), product.shape));
+  // With one result a row, as for a single query, `|V|` is not worth storing.
+  const Buffer<B> in_order = zeros<B>(c.results()), result(c.results());
+  const auto* r = matrices.data();
+  for (const auto& block : align(a.lp, row_of_each_entry(c.in, c.batches, c.rows, c.inputs))) {
+    const auto V = coefficients_of(block);
+    const Buffer<B> sums = sum_over_rows<B>(c.results(), c.inputs, V.width, [=] DEEPT_HD(Index row, Index k, Index s) {
+      return r[row / c.rows * c.inputs + k] * std::abs(V(c.in(row / c.rows, row % c.rows, k), s));
+    });
+    add_radii<B>(block.layout, Coefficients<ScalarOf<B>>{sums.data(), V.width}, in_order);
+  }
+  const auto* in = in_order.data();
+  auto* out = result.data();
+  for_each_index<B>(c.results(), [=] DEEPT_HD(Index row) { out[c.out(row / c.rows, row % c.rows, 0)] = in[row]; });
+  return result;
 }
 
 /// Eq. 5 on the three parts of `da db` that involve an lp ball. Where the outer norm belongs to l-inf symbols it is a
@@ -46,13 +55,12 @@ Buffer<B> dual_norm_bound(const Bilinear& product, const AffineForm<B>& absolute
 template <Backend B>
 Buffer<B> lp_remainder(const Bilinear& product, const SplitOperand<B>& a, const SplitOperand<B>& b,
                        DualNormOrder order) {
-  const AffineForm<B> absolute = absolute_lp_part(a);
-  const Buffer<B> both = dual_norm_bound(product, absolute, b.lp_radii);
+  const Buffer<B> both = dual_norm_bound(product, a, b.lp_radii);
   if (order == DualNormOrder::lp_first) {
     return plus(both, plus(product(a.lp_radii, b.linf_radii), product(a.linf_radii, b.lp_radii)));
   }
-  return plus(both, plus(dual_norm_bound(product, absolute, b.linf_radii),
-                         dual_norm_bound(product.swapped(), absolute_lp_part(b), a.linf_radii)));
+  return plus(both,
+              plus(dual_norm_bound(product, a, b.linf_radii), dual_norm_bound(product.swapped(), b, a.linf_radii)));
 }
 
 /// DeepT-Fast's bound on `|da db|`.

@@ -121,11 +121,12 @@ void write_images(const SquareMatrices<B>& h, const Buffer<B>& weight, double sh
   using T = ScalarOf<B>;
   const Index n = h.order, m = weight.size() / n, rows = h.count();
   const Buffer<B> left(rows * m * n), halves(rows * m * m);
-  for (Index first = 0; first < n; first += gram_strip) {
+  constexpr Index strip = 256;  // of columns, which are zero above the diagonal
+  for (Index first = 0; first < n; first += strip) {
     B::multiply({rows,
                  1,
                  m,
-                 std::min(gram_strip, n - first),
+                 std::min(strip, n - first),
                  n - first,
                  {weight.data() + first, n},
                  {h.values.data() + first * (n + 1), n, n * n},

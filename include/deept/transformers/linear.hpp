@@ -37,4 +37,19 @@ Z linear(Z x, const Linear<BackendOf<Z>>& layer) {
   return linear(std::move(x), layer.weight, layer.bias);
 }
 
+namespace detail {
+
+/// `sum + linear(x, layer)`. The matrix product adds to the symbols that `sum` already has, if nothing else holds them.
+template <Zonotope Z>
+Z add_linear(Z sum, Z x, const Linear<BackendOf<Z>>& layer) {
+  const Shape shape = x.shape();
+  const Index outputs = layer.bias.size();
+  if (layer.weight.shape() != Shape{outputs, shape.columns()} || sum.shape() != shape.with(-1, outputs))
+    return linear(std::move(x), layer) + std::move(sum);  // which says what is wrong
+  const auto each_row = Contraction::row_major(1, shape.rows(), shape.columns(), outputs);
+  return Z(contract_into(form_of(std::move(sum)), form_of(std::move(x)), buffer_of(layer.weight), each_row)) +
+         TensorOf<Z>({outputs}, buffer_of(layer.bias));
+}
+
+}  // namespace detail
 }  // namespace deept

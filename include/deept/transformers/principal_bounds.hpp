@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include <deept/domain/backward_pass.hpp>
 #include <deept/domain/linear_maps.hpp>
 
@@ -37,7 +39,10 @@ Intervals<B> principal_bounds(const AffineForm<B>& x) {
   const Buffer<B> rest_radii = radii(map_rows(aligned, RowMap<B>{filled<B>(1, size, 1), opposite, direction}));
 
   const BackwardPass<B> backward(x);
-  const double low = backward.lower_bound(direction), high = -backward.lower_bound(opposite);
+  std::array<double, 2> ends{};
+  side_by_side(2, runs_on_host<B>,
+               [&](Index k) { ends[k] = backward.first_branch(k == 0 ? direction : opposite).bound; });
+  const double low = ends[0], high = -ends[1];
   const T *centre = x.centre.data(), *w = direction.data(), *rest = rest_radii.data();
   const T middle = static_cast<T>(low / 2 + high / 2), half = static_cast<T>(high / 2 - low / 2);
   return {tabulate<B>(size, [=] DEEPT_HD(Index e) { return centre[e] + w[e] * middle; }),

@@ -36,17 +36,17 @@ Buffer<B> difference_radii(const AffineForm<B>& scores) {
   return result;
 }
 
-/// The denominators `D_j = sum_k exp(s_k - s_j)`. Each is linear in its row of scores, and the errors of its
-/// exponentials share one symbol, which loses nothing since nothing else uses them.
+/// The denominators `D_j = sum_k exp(s_k - s_j)`. Each is linear in its row of scores, but for the
+/// `errors` of its exponentials, which this sets.
 ///
 /// A denominator that might pass `1 / epsilon^2` has no useful band, and could overflow. It is set to 1, and `ceilings`
 /// gets the interval bound on `p_j`, which is -1 for all other entries. Unbounded scores give unbounded denominators.
 template <Backend B>
-AffineForm<B> softmax_denominators(AffineForm<B> scores, const Buffer<B>& ceilings) {
+AffineForm<B> softmax_denominators(AffineForm<B> scores, const Buffer<B>& errors, const Buffer<B>& ceilings) {
   using T = ScalarOf<B>;
   scores = align_rows(std::move(scores));
   const Index size = scores.size(), n = scores.shape.columns();
-  const Buffer<B> pair_radii = difference_radii(scores), matrices(size * n), centres(size), errors(size), sizes(size);
+  const Buffer<B> pair_radii = difference_radii(scores), matrices(size * n), centres(size), sizes(size);
   const bool rigorous = scores.rigorous();
   const T *score = scores.centre.data(), *pair_radius = pair_radii.data();
   T *matrix = matrices.data(), *centre = centres.data(), *error = errors.data(), *ceiling = ceilings.data(),
@@ -81,20 +81,22 @@ AffineForm<B> softmax_denominators(AffineForm<B> scores, const Buffer<B>& ceilin
   const Shape shape = scores.shape;
   auto linear = contract(std::move(scores), matrices, Contraction::row_major(size / n, 1, n, n), shape);
   if (rigorous) linear = add_rounding(std::move(linear), sizes, function_error + sum_error(n));
-  return add_box(with_centre(std::move(linear), centres), errors, "softmax");
+  return with_centre(std::move(linear), centres);
 }
 
 /// The reciprocals of the denominators, which are at least 1. An entry with a ceiling becomes the interval below it.
+/// All of an entry's errors share one symbol, which loses nothing since nothing else uses them.
 template <Backend B>
 AffineForm<B> reciprocal_softmax(AffineForm<B> scores) {
-  const Buffer<B> ceilings(scores.size());
-  AffineForm<B> denominators = softmax_denominators(std::move(scores), ceilings);
+  const Buffer<B> errors(scores.size()), ceilings(scores.size());
+  AffineForm<B> denominators = softmax_denominators(std::move(scores), errors, ceilings);
   const auto* ceiling = ceilings.data();
   const auto relax = [=] DEEPT_HD(Index e, double lower, double upper) {
     if (ceiling[e] >= 0) return Relaxation<double>{0, ceiling[e] / 2.0, ceiling[e] / 2.0};
     return ReciprocalRelaxation{}(std::fmax(lower, 1.0), std::fmax(upper, 1.0));
   };
-  const Bands<B> bands = relax_entries(denominators.centre, radii(denominators), relax);
+  Bands<B> bands = relax_entries(denominators.centre, plus(radii(denominators), errors), relax);
+  bands.radii = plus(bands.radii, absolutes(scale_entries(errors, bands.slopes)));
   return apply_bands(std::move(denominators), bands, "softmax");
 }
 

@@ -15,7 +15,7 @@ class RowGenerators {
  public:
   template <Backend B>
   RowGenerators(const Block<B>& block, Index columns)
-      : values_(to_vector(block.coefficients)), columns_(columns), width_(block.width()) {}
+      : values_(to_vector(block.coefficients())), columns_(columns), width_(block.width()) {}
 
   using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
   Eigen::Map<const Matrix> operator[](Index row) const { return {&values_[row * columns_ * width_], columns_, width_}; }
@@ -33,7 +33,7 @@ std::optional<AffineForm<B>> cubes_as_balls(AffineForm<B> x) {
   using T = ScalarOf<B>;
   constexpr double least_sine = 0.1;
   const Index n = x.shape.columns(), rows = x.size() / n;
-  const Eigen::VectorXd sides = to_vector(x.blocks[0].coefficients).cwiseAbs();
+  const Eigen::VectorXd sides = to_vector(x.blocks[0].coefficients()).cwiseAbs();
   const Eigen::VectorXd lengths = to_vector(row_lengths(subtract_mean<B>({x.shape, x.centre}).centre, rows));
   if (x.blocks[0].layout.kind().symbols() != (sides.array() != 0).count()) return std::nullopt;
   Eigen::VectorXd reaches(rows);

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include <deept/domain/linear_maps.hpp>
+#include <deept/domain/join.hpp>
 #include <deept/domain/multi_norm_zonotope.hpp>
 
 // Transformers that only move entries. All are exact, add no symbols, and throw if an axis or range is not there.
@@ -112,26 +112,13 @@ Z transpose(const Z& x) {
 template <Zonotope Z>
 Z concatenate(const std::vector<Z>& parts, Index axis) {
   detail::require(!parts.empty(), "concatenate: parts is empty");
-  Index total = 0;
+  std::vector<detail::AffineForm<BackendOf<Z>>> forms;
   for (const Z& part : parts) {
     detail::require(part.shape().with(axis, 1) == parts[0].shape().with(axis, 1), "concatenate: shapes ",
                     parts[0].shape(), " and ", part.shape(), " differ off axis ", axis);
-    total += part.shape()[axis];
+    forms.push_back(form_of(part));
   }
-  const Shape shape = parts[0].shape().with(axis, total);
-  const Index line = total * shape.stride(axis);
-  detail::AffineForm<BackendOf<Z>> sum{shape, detail::zeros<BackendOf<Z>>(shape.size())};
-  Index first = 0;
-  for (const Z& part : parts) {
-    const Index length = part.shape()[axis] * shape.stride(axis);
-    const auto source = detail::make_ids(shape.size(), [&](Index e) {
-      const Index place = e % line - first;
-      return 0 <= place && place < length ? e / line * length + place : -1;
-    });
-    sum = detail::add(std::move(sum), detail::gather(form_of(part), source, shape));
-    first += length;
-  }
-  return Z(std::move(sum));
+  return Z(detail::joined(std::move(forms), axis));
 }
 
 template <Zonotope Z>

@@ -15,7 +15,7 @@ namespace deept::detail {
 /// narrowed: an older symbol lives on in other values, so it must keep its range. Nothing is divided by `beta`, and the
 /// rest is padded by its rounding, so noise never excludes a true point.
 template <Backend B>
-AffineForm<B> narrow_fresh_symbols(AffineForm<B> inherited, Blocks<B> fresh) {
+AffineForm<B> narrow_fresh_symbols(AffineForm<B> inherited, const Blocks<B>& fresh) {
   using T = ScalarOf<B>;
   const Index n = inherited.shape.columns(), rows = inherited.shape.rows(), size = inherited.size();
   const T* centre = inherited.centre.data();
@@ -34,9 +34,9 @@ AffineForm<B> narrow_fresh_symbols(AffineForm<B> inherited, Blocks<B> fresh) {
   const Buffer<B> shifts = zeros<B>(size);
   const T *sum = sums.data(), *sum_radius = sum_radii.data();
   T* shift = shifts.data();
-  for (auto& block : fresh) {
+  for (const auto& block : fresh) {
     const T* beta = block.data();
-    block.coefficients = tabulate<B>(size, [=] DEEPT_HD(Index e) {
+    const Buffer<B> narrower = tabulate<B>(size, [=] DEEPT_HD(Index e) {
       const T own = std::abs(beta[e]), excess = sum[e / n] - 1;
       const T rest = sum_radius[e / n] - own + 4 * (n + 8) * epsilon<T> * (1 + sum_radius[e / n]);
       const T low = std::fmax(-own, -excess - rest), high = std::fmin(own, -excess + rest);
@@ -44,8 +44,8 @@ AffineForm<B> narrow_fresh_symbols(AffineForm<B> inherited, Blocks<B> fresh) {
       shift[e] += low / 2 + high / 2;
       return high / 2 - low / 2;
     });
+    inherited.blocks.emplace_back(block.layout, narrower);
   }
-  for (auto& block : fresh) inherited.blocks.push_back(std::move(block));
   return shifted(std::move(inherited), shifts);
 }
 
@@ -156,8 +156,8 @@ template <Backend B>
 AffineForm<B> refine_sum(AffineForm<B> p, const std::vector<Layout>& scores) {
   if (p.blocks.empty()) return p;
   p.history = nullptr;  // it knows the fresh symbols by their old ranges
-  Blocks<B> fresh = take_fresh(p.blocks, scores);
-  return eliminate_pivots(narrow_fresh_symbols(align_rows(std::move(p)), std::move(fresh)));
+  const Blocks<B> fresh = take_fresh(p.blocks, scores);
+  return eliminate_pivots(narrow_fresh_symbols(align_rows(std::move(p)), fresh));
 }
 
 }  // namespace deept::detail

@@ -2,7 +2,7 @@
 
 #include <Eigen/Core>
 
-#include <deept/backend/eigen_product.hpp>
+#include <deept/backend/host_product.hpp>
 #include <deept/domain/backward_state.hpp>
 
 namespace deept::detail {

@@ -36,8 +36,18 @@ void split_among_queries(ValueFactors<B>& factors, const SoftmaxBounds<B>& softm
   const Buffer<B> mean = filled<B>(heads, queries, T(1) / static_cast<T>(queries));
   const Buffer<B> common =
       radii(contract(older, mean, {heads, tokens, queries, 1, by_token, View::row_major(tokens, 1)}, {heads, tokens}));
-  const Buffer<B> rest =
-      plus(radii(subtract_common(std::move(older), mean, heads, by_token)), radii(fresh, shape.size()));
+  Buffer<B> rest =
+      plus(radii(fresh, shape.size()),
+           radii(subtract_common<B>({shape, older.centre, {}, nullptr, older.rounding}, mean, heads, by_token)));
+  // A block at a time, for memory's sake. What they lose to rounding comes first.
+  if (older.rigorous())
+    rest = plus(rest,
+                contract_entries(magnitudes(older), plus_common(mean, filled<B>(1, heads, 1)),
+                                 {heads, tokens, queries, queries, by_token, by_token}),
+                sum_error(queries));
+  for (const auto& block : older.blocks)
+    rest =
+        plus(rest, radii(subtract_common<B>({shape, older.centre, {block}}, mean, heads, by_token)), 1 + 2 * slack<T>);
   const T *own = rest.data(), *plain = softmax.intervals.radii.data(), *shared = common.data();
   const Buffer<B> gains = fold_each_row<B>(
       heads, area, Sum{}, [=] DEEPT_HD(Index h, Index k) { return T(0.7) * plain[h * area + k] - own[h * area + k]; });
@@ -99,6 +109,22 @@ Buffer<B> unless_shared(const Buffer<B>& factors, const Buffer<B>& owns) {
   return tabulate<B>(factors.size(), [=] DEEPT_HD(Index e) { return is_finite(own[e]) ? own[e] : factor[e]; });
 }
 
+/// For each head, the least share of a query's factors that covers what its `sums` of `b` lack of 1, and at most 1. The
+/// errors that the common vector leaves out enter the remainder with that weight.
+template <Backend B>
+Buffer<B> leaks_of(const ValueFactors<B>& factors, const Buffer<B>& sums, Index heads) {
+  using T = ScalarOf<B>;
+  const Index queries = sums.size() / heads, tokens = factors.whole.size() / sums.size();
+  const Coefficients<T> whole{factors.whole.data(), tokens}, own{factors.own.data(), tokens};
+  const Buffer<B> totals = fold_each_row<B>(
+      sums.size(), tokens, Sum{}, [=] DEEPT_HD(Index r, Index j) { return std::fmin(whole(r, j), own(r, j)); });
+  const T *sum = sums.data(), *total = totals.data();
+  return fold_each_row<B>(heads, queries, Largest{}, [=] DEEPT_HD(Index h, Index i) {
+    const T lack = std::abs(1 - sum[h * queries + i]) * (1 + slack<T>);
+    return lack == 0 ? 0 : std::fmin(lack / total[h * queries + i], T(1));
+  });
+}
+
 /// For the host, with a ridge so that rounding leaves no direction without its extent.
 template <Backend B>
 ValuesRule::Terms host_terms(const Buffer<B>& factors, const SquareMatrices<B>& q) {
@@ -124,21 +150,21 @@ template <Backend B>
 AffineForm<B> weighted_values(const Bilinear& product, SoftmaxBounds<B> softmax, AffineForm<B> v,
                               const std::vector<Layout>& inherited) {
   const Index heads = product.batches, d = product.columns, size = product.shape.size();
-  v.blocks = align(std::move(v.blocks), row_of_each_entry(product.right, heads, d, product.depth));
+  InputPart<B> whole = input_part(v, main_input(v));
   // While each input symbol touches one token, a common vector would only spread it to the others.
-  const Index separate = separate_runs(input_part(v, main_input(v)), v.shape.columns());
+  const Index separate = separate_runs(whole, v.shape.columns());
   const Buffer<B> shares =
-      separate > 0 ? zeros<B>(heads * product.depth) : median_shares(v, softmax.intervals.radii, heads);
-  InputPart<B> original = input_part(subtract_common(unrecorded(v), shares, heads, product.right), main_input(v));
-  const SquareMatrices<B> of_errors = enclose(std::move(original.errors), v.size(), d);
+      separate > 0 ? zeros<B>(heads * product.depth) : median_shares(whole, v.shape, softmax.intervals.radii, heads);
+  TokensApart<B> tokens_apart(v, std::move(whole), shares, heads);
+  const InputPart<B> original = tokens_apart.input;
   const bool copied = separate > 1 && product.rows == 1;
   const Eigen::VectorXd energies = energy_shares(original);
   const InputPart<B> values = over_one_l2_ball(original, energies);
-  const InputPart<B> weights = over_one_l2_ball(input_part(softmax.weights, values.origin), energies);
+  InputPart<B> weights = over_one_l2_ball(input_part(softmax.weights, values.origin), energies);
   const bool corners = InputTerms::costs_for(values.origin.get()) == InputTerms::Costs::at_corners;
   // A copy of the ball takes the place of the input's ellipsoids. The rule charges corners itself, so for those the
   // copy is not recorded, and the rule keeps the ellipsoids for a pass that follows another input.
-  const SquareMatrices<B> none = scaled(of_errors, zeros<B>(of_errors.count()));
+  const SquareMatrices<B> none{d, zeros<B>(v.size() * d)};
   const bool apart = !copied && share_apart(original, d) < 0.85;
   const SquareMatrices<B> for_rule = copied && !corners ? none
                                      : apart            ? enclose_input_apart(original, d)
@@ -153,10 +179,16 @@ AffineForm<B> weighted_values(const Bilinear& product, SoftmaxBounds<B> softmax,
   const Buffer<B> sums = fold_each_row<B>(rows, tokens, Sum{}, base),
                   centres = product(softmax.weights.centre, v.centre);
   const Buffer<B> sizes = v.rigorous() ? value_sizes(product, softmax.weights, factors.base, v) : Buffer<B>();
+  const SquareMatrices<B> of_errors = std::move(tokens_apart).errors(leaks_of(factors, sums, heads));
+  weights.errors.clear();
   const auto* sum = sums.data();
   softmax.weights.centre = tabulate<B>(
       rows, tokens, [=] DEEPT_HD(Index r, Index j) { return base(r, j) + (1 - sum[r]) * share(r / queries, j); });
-  AffineForm<B> y = linear_part(product, std::move(softmax.weights), std::move(v));
+  // As `linear_part`, but the weights go first, so that they are freed before the values spread.
+  const Bilinear swapped = product.swapped();
+  const Buffer<B> of_values = swapped.matrices(softmax.weights.centre);
+  AffineForm<B> y = contract(std::move(softmax.weights), product.matrices(v.centre), product.of_left(), product.shape);
+  y = contract_into(std::move(y), deviation(std::move(v)), of_values, swapped.of_left());
   y.centre = plus(centres, halving_centres(product, weights, values, factors.halved));
   if (y.rigorous()) y = add_rounding(std::move(y), sizes, sum_error(tokens));
 
@@ -186,8 +218,10 @@ AffineForm<B> weighted_values(const Bilinear& product, SoftmaxBounds<B> softmax,
   if (factors.shared.size() == 0) return y;
   const Buffer<B> shared = cholesky_factors(mixtures(factors.shared, factors.shared)).values;
   const Buffer<B, std::int32_t> feature(make_ids(size, [&](Index e) { return e % (heads * d); }));
-  return add_unrecorded(std::move(y), ball_block(gather_entries(shared, d, d, feature),
-                                                 make_ids(size, [&](Index e) { return e / d % heads; }), "attention"));
+  const Block<B> balls = ball_block(gather_entries(shared, d, d, feature),
+                                    make_ids(size, [&](Index e) { return e / d % heads; }), "attention");
+  // Widened now, or the next layer would unite it with the balls that keep to one token.
+  return add_unrecorded(std::move(y), unite<B>({balls}, runs_of(heads * d, size)));
 }
 
 }  // namespace deept::detail

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <functional>
+#include <optional>
+#include <tuple>
 
 #include <deept/backend/order.hpp>
 #include <deept/domain/margin.hpp>
@@ -29,50 +31,107 @@ Task<BackendOf<Z>> task_of(const N& network, const Z& region, Index label) {
           }};
 }
 
-/// Margin `k` on what is left of the region after each narrowing in turn. `all` are the margins on the whole.
+/// Margin `k` on the region, and then on what is left of it after each narrowing in turn.
 template <Backend B>
-Attempt narrow_down(const Task<B>& task, AffineForm<B> all, Index k, double bound, const Schedule& schedule) {
-  Attempt attempt{bound, not_a_number<double>, 0};
+Attempt narrow_down(const Task<B>& task, MarginBound<B> margin, Index k, const Schedule& schedule) {
+  Attempt attempt{.margin = -infinity<double>,
+                  .opening = margin.tuned(),
+                  .passes = 0,
+                  .allowance = margin.allowance(schedule.narrowings > 0)};
   AffineForm<B> region = task.region;
-  double outside = infinity<double>;
-  while (attempt.passes < schedule.narrowings) {
-    auto next = narrowed(region, gather(all, {static_cast<std::int32_t>(k)}, {1}));
+  for (double outside = infinity<double>;; ++attempt.passes) {
+    const double inside = margin.branched();
+    const bool gained = inside > attempt.margin;
+    attempt.margin = std::max(attempt.margin, std::min(outside, inside));
+    attempt.gain = attempt.margin - attempt.opening;
+    if (inside > 0 || !gained || attempt.passes == schedule.narrowings) return attempt;
+    auto next = narrowed(region, margin);
     if (!next) return attempt;
     region = std::move(next->region);
     outside = std::min(outside, next->margin_outside);
     try {
-      all = task.pass(newly_recorded(region), schedule);
+      const AffineForm<B> all = task.pass(newly_recorded(region), schedule);
+      margin = {all, k, lower_ends(all)[k]};
     } catch (const Interrupted&) {
       attempt.interrupted = true;
-      break;
+      return attempt;
     }
-    const double inside = raised_bound(all, k, lower_ends(all)[k]);
-    const bool gained = inside > attempt.margin;
-    attempt.margin = std::max(attempt.margin, std::min(outside, inside));
-    if (++attempt.passes == schedule.narrowings) attempt.guide = inside;
-    if (inside > 0 || !gained) break;
   }
-  return attempt;
 }
 
-/// Takes the rivals from the most dangerous down, and stops at the first that it cannot rule out.
+/// From the `margins` of a first pass. Takes the rivals from the most dangerous down, and stops at the first that it
+/// cannot rule out.
 template <Backend B>
-Attempt tight_attempt(const Task<B>& task, const Schedule& schedule) {
-  const AffineForm<B> differences = task.pass(newly_recorded(task.region), schedule);
-  const Eigen::VectorXd lower = lower_ends(differences);
-  const bool narrows =
-      schedule.narrowings > 0 && can_narrow(task.region) && main_input(differences) == main_input(task.region);
+Attempt rule_out_rivals(const Task<B>& task, const AffineForm<B>& margins, Schedule schedule) {
+  const Eigen::VectorXd lower = lower_ends(margins);
+  if (!can_narrow(task.region) || main_input(margins) != main_input(task.region)) schedule.narrowings = 0;
   Attempt all{infinity<double>, infinity<double>, 1};
   for (const Index k : ascending_order(lower.size(), [&](Index rival) { return lower[rival]; })) {
-    if (all.margin <= 0 || lower[k] >= all.margin)
-      return {std::min(all.margin, lower[k]), all.guide, all.passes, all.interrupted};
-    const double bound = raised_bound(differences, k, lower[k]);
-    Attempt one{bound, narrows ? not_a_number<double> : bound, 0};
-    if (bound <= 0 && std::isfinite(bound) && narrows) one = narrow_down(task, differences, k, bound, schedule);
-    all = {std::min(all.margin, one.margin), one.margin > 0 ? std::fmin(all.guide, one.guide) : one.guide,
-           all.passes + one.passes, one.interrupted};
+    if (all.margin <= 0 || lower[k] >= all.margin) {
+      all.margin = std::min(all.margin, lower[k]);
+      break;
+    }
+    const Attempt one = narrow_down(task, {margins, k, lower[k]}, k, schedule);
+    const double margin = std::min(all.margin, one.margin);
+    const int passes = all.passes + one.passes;
+    if (one.margin <= 0 || one.opening < all.opening) all = one;
+    std::tie(all.margin, all.passes) = std::tuple(margin, passes);
   }
   return all;
+}
+
+/// `schedule` with as few symbols as may be, except where they are few anyway, and in the last layer.
+inline Schedule with_few_symbols(Schedule schedule) {
+  for (const Index layer : {0, 1, -1}) schedule.layers.try_emplace(layer, schedule.defaults);
+  schedule.defaults.max_symbols = 0;
+  schedule.narrowings = 0;
+  return schedule;
+}
+
+template <Backend B>
+bool was_reduced(const AffineForm<B>& x) {
+  return std::any_of(x.blocks.begin(), x.blocks.end(), [](const Block<B>& block) {
+    const auto& origins = block.layout.lists().origins();
+    return std::any_of(origins.begin(), origins.end(),
+                       [](const OriginPtr& origin) { return origin->label == "reduction"; });
+  });
+}
+
+template <Backend B>
+Attempt tight_attempt(const Task<B>& task, const Schedule& schedule) {
+  const auto first_pass = [&](const Schedule& each) { return task.pass(newly_recorded(task.region), each); };
+  if (!schedule.few_symbols_first || schedule.defaults.max_symbols <= task.region.size())
+    return rule_out_rivals(task, first_pass(schedule), schedule);
+  const Schedule few = with_few_symbols(schedule);
+  std::optional<AffineForm<B>> margins = first_pass(few);
+  if (!was_reduced(*margins)) return rule_out_rivals(task, *margins, schedule);  // a shallow network
+  Attempt cheap = rule_out_rivals(task, *std::exchange(margins, std::nullopt), few);
+  if (cheap.margin > 0) return cheap;
+  try {
+    Attempt full = rule_out_rivals(task, first_pass(schedule), schedule);
+    full.margin = std::max(full.margin, cheap.margin);
+    ++full.passes;
+    return full;
+  } catch (const Interrupted&) {
+    cheap.interrupted = true;
+    return cheap;
+  }
+}
+
+/// How fast the least margin falls as the region grows from its centre, for one of its size.
+template <Backend B>
+double first_fall(const Task<B>& task, const Schedule& schedule) {
+  const AffineForm<B>& region = task.region;
+  AffineForm<B> centre = newly_recorded<B>({region.shape, region.centre, {}, nullptr, region.rounding});
+  const History<B> start = centre.history;
+  const AffineForm<B> margins = task.pass(std::move(centre), schedule);
+  if (!margins.history) return 0;
+  Index k = 0;
+  to_vector(margins.centre).minCoeff(&k);
+  const Buffer<B> gradient =
+      BackwardPass<B>(margins).pulled_to(*start, to_buffer<B>(Eigen::VectorXd::Unit(margins.size(), k)));
+  if (gradient.size() == 0) return 0;
+  return to_vector(radii(contract(region, gradient, Contraction::row_major(1, 1, region.size(), 1), {1})))[0];
 }
 
 template <Backend B>

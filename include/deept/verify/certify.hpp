@@ -114,11 +114,12 @@ CertifiedRadius certified_radius(const N& network, const InputOf<N>& input, cons
   CertifiedRadius best{0, full_margin, 0, limits.timed_out, limits.memory_limited, schedule.rigorous};
   if (!(full_margin > 0)) return best;
   bool proved = false;
-  const auto extend = [&](const Schedule& each, double first_step, double stride, double tolerance) {
+  const double fall = detail::first_fall(task_at(search.start), schedule) / search.start;
+  const auto extend = [&](const Schedule& each) {
     RadiusSearch stage = search;
-    if (best.radius > 0) stage.start = best.radius * first_step;
-    stage.tolerance = std::max(search.tolerance, tolerance);
-    const Schedule timed = detail::ending_at(deadline, each);
+    if (best.radius > 0) stage.start = best.radius * (1 + search.tolerance);
+    Schedule timed = detail::ending_at(deadline, each);
+    timed.few_symbols_first = false;  // near the root that would fail
     const auto attempt_at = [&](double radius) -> detail::Attempt {
       try {
         const detail::Attempt attempt = limits.run(task_at(radius), timed);
@@ -130,17 +131,9 @@ CertifiedRadius certified_radius(const N& network, const InputOf<N>& input, cons
         return {-detail::infinity<double>, detail::not_a_number<double>, 1};
       }
     };
-    best = detail::extend_radius(attempt_at, full_margin, best, stage, stride, deadline);
+    best = detail::extend_radius(attempt_at, detail::RootPredictor(full_margin, fall), best, stage, deadline);
   };
-
-  // A single pass's margin is smooth, so its root is found in a few. Narrowing then goes somewhat further.
-  const bool narrows = schedule.defaults.method == Method::tight && schedule.narrowings > 0 &&
-                       detail::can_narrow(task_at(search.start).region);
-  for (Schedule each : detail::alternatives(schedule)) {
-    each.narrowings = 0;
-    extend(each, 1 + search.tolerance, detail::first_stride, narrows ? 0.03 : 0);
-  }
-  if (narrows && best.radius > 0) extend(schedule, 1.08, 1.08, 0);
+  for (const Schedule& each : detail::alternatives(schedule)) extend(each);
   best.memory_limited = limits.memory_limited;
   best.rigorous = schedule.rigorous;
   return best;

@@ -13,6 +13,7 @@ CertifiedRadius confirm_radius(const N& network, const InputOf<N>& input, const 
   detail::check(search);
   const detail::Deadline deadline(search.seconds);
   schedule.rigorous = true;
+  schedule.few_symbols_first = false;
   detail::Limits limits;
   const auto result = [&](const CertifiedRadius& proved) {
     return CertifiedRadius{proved.radius,

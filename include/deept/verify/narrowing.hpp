@@ -19,6 +19,51 @@ bool can_narrow(const AffineForm<B>& region) {
          main_input(region)->symbols() <= InputTerms::most_symbols;
 }
 
+/// One margin of a tight pass, with a tuned backward pass on it.
+template <Backend B>
+class MarginBound {
+ public:
+  /// Entry `k` of `margins`, of which `forward` is a lower bound.
+  MarginBound(const AffineForm<B>& margins, Index k, double forward)
+      : input_(main_input(margins)),
+        centre_(to_vector(margins.centre)[k]),
+        forward_(forward),
+        weights_(to_buffer<B>(Eigen::VectorXd::Unit(margins.size(), k))) {
+    if (margins.history && !margins.blocks.empty() && std::isfinite(forward))
+      root_ = pass_.emplace(margins).first_branch(weights_);
+  }
+
+  double tuned() const { return root_ ? std::max(forward_, centre_ + root_->bound) : forward_; }
+  /// The same, raised by branching if that may make it positive.
+  double branched() const {
+    return root_ ? std::max(forward_, centre_ + pass_->branched(*root_, weights_, -centre_)) : forward_;
+  }
+
+  /// How far below 0 `tuned` could be for branching, and narrowing if it `narrows`, to have a chance. Narrowing rarely
+  /// gets anywhere unless its first cap starts some way out from the middle of the ball.
+  double allowance(bool narrows) const {
+    if (!root_) return 0;
+    Eigen::VectorXd unused;
+    const double fall = narrows && input_ ? support(*input_, pass_->slope_of(*root_, weights_), unused) : 0;
+    return std::max(0.87 * fall, 0.3 * root_->room());
+  }
+
+  double centre() const { return centre_; }
+  /// Planes below the margin less its centre, over the symbols of `origin`. There are none unless that is its input.
+  std::vector<typename BackwardPass<B>::Plane> planes_over(const OriginPtr& origin) const {
+    if (!root_ || origin != input_) return {};
+    return pass_->planes_below(*root_, weights_, {0.75, 1});
+  }
+
+ private:
+  OriginPtr input_;
+  double centre_;
+  double forward_;
+  Buffer<B> weights_;
+  std::optional<BackwardPass<B>> pass_;
+  std::optional<typename BackwardPass<B>::Branch> root_;
+};
+
 /// What is left to prove, and the margin that holds everywhere else.
 template <Backend B>
 struct Narrowed {
@@ -26,22 +71,22 @@ struct Narrowed {
   double margin_outside;
 };
 
-/// An ellipsoid that holds every point of `region` at which `margin`, a recorded value of one entry, may fail to be
+/// An ellipsoid that holds every point of `region` at which `margin` may fail to be
 /// positive. Empty if that is about half of the ball or more, which would not be worth another pass.
 ///
 /// Over one l2 ball, those points have `u . eta >= t` for a unit vector `u`. The cap lies in the ellipsoid about `t u`
 /// with half-axis `1 - t` along `u` and `sqrt(1 - t^2)` across it: the defining sum is convex in `u . eta`, and 1 at
 /// `t` and at 1.
 template <Backend B>
-std::optional<Narrowed<B>> narrowed(const AffineForm<B>& region, const AffineForm<B>& margin) {
+std::optional<Narrowed<B>> narrowed(const AffineForm<B>& region, const MarginBound<B>& margin) {
   const OriginPtr origin = main_input(region);
-  if (!margin.history || main_input(margin) != origin) return std::nullopt;
+  const auto planes = margin.planes_over(origin);
+  if (planes.empty()) return std::nullopt;
   const Index n = origin->symbols();
-  const auto planes = BackwardPass<B>(margin).planes_below(filled<B>(1, 1, 1), {0.75, 1});
   Eigen::VectorXd energies = planes[0].slope.cwiseAbs(), g;
   energies.array() += 0.3 * energies.mean();
   energies = energies.cwiseProduct(energies);
-  const double centre = to_vector(margin.centre)[0];
+  const double centre = margin.centre();
   double t = -1, level = 0;
   for (const auto& plane : planes) {
     const Eigen::VectorXd slope = plane.slope.cwiseProduct(l2_stretches(*origin, energies));

@@ -7,12 +7,13 @@
 
 #include <deept/backend/backend.hpp>
 #include <deept/verify/deadline.hpp>
+#include <deept/verify/root_predictor.hpp>
 
 namespace deept {
 
 struct RadiusSearch {
   double start = 0.1;                         ///< the first radius tried; a good guess saves passes
-  double tolerance = 1e-3;                    ///< the result is within this share of a radius that failed
+  double tolerance = 1e-3;                    ///< the result is within this share of the root
   double smallest = 1e-12;                    ///< below this the result is 0
   double largest = 1e6;                       ///< no larger radius is tried
   double seconds = detail::infinity<double>;  ///< after this the search returns what it has
@@ -32,66 +33,64 @@ namespace detail {
 /// The first step of a search away from its guess.
 inline constexpr double first_stride = 1.5;
 
+/// Branching and narrowing leave a margin so jagged that a search with them ends within this many times its tolerance.
+inline constexpr double jagged_tolerance = 5;
+
+/// What one attempt proved, and what a search can steer by.
 struct Attempt {
   double margin;
-  double guide;  ///< like the margin, but smooth in the radius, for the search to steer by; not finite if there is none
+  double opening;  ///< the margin before branching and narrowing, which is smooth in the radius; or not finite
   int passes;
   bool interrupted = false;
+  double allowance = 0;  ///< a guess at the most that those two could add to it
+  double gain = 0;       ///< what they did add. They stop once that is enough
 };
 
-/// Predicts where the margin reaches 0. The share of the margin that is lost grows in proportion to the radius at first
-/// and then as if towards a pole, so in logarithms a rational function through three passes fits it well.
-class RootPredictor {
+/// How far below 0 an opening may be, and its attempt still succeed.
+class Allowance {
  public:
-  explicit RootPredictor(double full_margin) : full_(full_margin) {}
-
-  /// Ignores a pass that lost far too much: a bounded activation has flattened the curve there.
-  void add(double radius, double margin) {
-    const Point point{std::log(radius), std::log(1 - margin / full_)};
-    if (!(std::isfinite(point.loss) && point.loss < 0.5)) return;
-    const auto nearer = [](const Point& a, const Point& b) { return std::abs(a.loss) < std::abs(b.loss); };
-    points_.insert(std::upper_bound(points_.begin(), points_.end(), point, nearer), point);
-  }
-
-  /// The prediction of highest order that lies between `low` and `high`.
-  std::optional<double> predict(double low, double high) const {
-    for (std::size_t count = std::min<std::size_t>(points_.size(), 3); count > 0; --count) {
-      const Point& first = points_[0];
-      const auto slope = [&](const Point& other) { return (other.loss - first.loss) / (other.radius - first.radius); };
-      double steepness = count > 1 ? slope(points_[1]) : 1;
-      if (count > 2)
-        steepness -= points_[1].loss * (slope(points_[2]) - steepness) / (points_[2].loss - points_[1].loss);
-      const double radius = std::exp(first.radius - first.loss / steepness);
-      if (low < radius && radius < high) return radius;
+  void add(const Attempt& attempt) {
+    if (attempt.margin > 0) {
+      enough_ = std::max(enough_, -attempt.opening);
+    } else if (-attempt.opening < too_much_) {
+      too_much_ = -attempt.opening;
+      gain_ = attempt.gain;
     }
-    return std::nullopt;
+    guess_ = attempt.allowance;
   }
+
+  /// The attempts' own guess, unless one that it should have covered has failed.
+  double estimate() const {
+    if (is_guessed()) return std::max(guess_, enough_);
+    return gain_ < enough_ ? (enough_ + too_much_) / 2 : gain_;
+  }
+
+  /// Whether the estimate is good enough to end a search by. A failure's gain is, only for attempts like that one.
+  bool is_reliable() const { return is_guessed() || (enough_ <= gain_ && too_much_ - gain_ < 0.2 * gain_); }
 
  private:
-  struct Point {
-    double radius;
-    double loss;
-  };
+  bool is_guessed() const { return guess_ < too_much_; }
 
-  double full_;
-  std::vector<Point> points_;
+  double enough_ = 0;
+  double too_much_ = infinity<double>;
+  double gain_ = 0;  // in the attempt that just failed
+  double guess_ = 0;
 };
 
 /// Continues a search from the radius in `best`, first trying `search.start`. Until there is a bracket, no step is
-/// longer than `stride`, which grows each time.
+/// longer than `stride`, which grows each time. It ends once the root is bracketed, or predicted, within the tolerance.
 template <class AttemptAt>
-CertifiedRadius extend_radius(AttemptAt attempt_at, double full_margin, CertifiedRadius best,
-                              const RadiusSearch& search, double stride, const Deadline& deadline) {
-  const double step = 1 + search.tolerance;
-  RootPredictor predictor(full_margin);
-  double failed = infinity<double>;
+CertifiedRadius extend_radius(AttemptAt attempt_at, RootPredictor predictor, CertifiedRadius best,
+                              const RadiusSearch& search, const Deadline& deadline) {
+  Allowance allowance;
+  double failed = infinity<double>, stride = first_stride;
   std::vector<double> gaps;
   for (double radius = search.start; best.radius < search.largest;) {
     if (deadline.passed()) return {best.radius, best.margin, best.passes, true};
     radius = std::min(radius, search.largest);
     const Attempt attempt = attempt_at(radius);
     best.passes += attempt.passes;
-    predictor.add(radius, attempt.guide);
+    if (predictor.add(radius, attempt.opening)) allowance.add(attempt);
     if (attempt.margin > 0) {
       best = {radius, attempt.margin, best.passes};
     } else if (attempt.interrupted) {
@@ -99,15 +98,25 @@ CertifiedRadius extend_radius(AttemptAt attempt_at, double full_margin, Certifie
     } else {
       failed = radius;
     }
-    if (failed <= best.radius * step || failed <= search.smallest) break;
 
     const double low = best.radius > 0 ? best.radius : failed / (stride * stride);
-    const double high = std::isinf(failed) ? low * stride : failed;
+    const double high = std::isinf(failed) ? low * stride * (predictor.knows_slope() ? 3 : 1) : failed;
+    const double coarse = 1 + std::max(search.tolerance, std::min(jagged_tolerance * search.tolerance, 0.05));
+    const auto plain = predictor.predict(0, low / coarse, high);
+    auto predicted = predictor.predict(allowance.estimate(), low / coarse, high);
+    const bool jagged = allowance.estimate() > 0 && !(plain && predicted && *predicted < *plain * coarse);
+    if (!jagged) predicted = plain;
+    const double step = jagged ? coarse : 1 + search.tolerance;
+    if (failed <= best.radius * step || failed <= search.smallest) break;
+    if (predicted && *predicted <= best.radius * step && predictor.points() > 1) {
+      if (!jagged || allowance.is_reliable()) break;
+      predicted = std::min(best.radius * std::pow(step, 3), std::sqrt(low * high));
+    }
+
     gaps.push_back(std::log(failed / best.radius));
-    const bool stalled = gaps.size() > 4 && gaps.back() > gaps[gaps.size() - 5] / 2;
-    const auto predicted = stalled ? std::nullopt : predictor.predict(low, high);
-    // Aiming a little low lets the pass after a good prediction close the bracket.
-    radius = predicted ? *predicted / std::pow(step, 0.4) : std::isinf(failed) ? high : std::sqrt(low * high);
+    if (gaps.size() > 5 && gaps.back() > gaps[gaps.size() - 6] / 2) predicted.reset();  // it has stalled
+    // Aiming a little low lets the pass after a good prediction end the search.
+    radius = predicted ? *predicted / std::pow(step, 0.4) : std::isinf(failed) ? low * stride : std::sqrt(low * high);
     radius = std::max(std::min(radius, failed / step * (1 + 1e-12)), best.radius * step);
     stride = std::min(std::pow(stride, 1.6), 9.0);
   }
@@ -134,7 +143,7 @@ CertifiedRadius search_radius(MarginAt margin_at, const RadiusSearch& search = {
     const double margin = margin_at(radius);
     return detail::Attempt{margin, margin, 1};
   };
-  return detail::extend_radius(attempt_at, none.margin, none, search, detail::first_stride,
+  return detail::extend_radius(attempt_at, detail::RootPredictor(none.margin), none, search,
                                detail::Deadline(search.seconds));
 }
 

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include <deept/verify/deadline.hpp>
-#include <deept/verify/mondeq/cholesky.hpp>
+#include <deept/verify/mondeq/algebra.hpp>
 
 // Newton's method on `objective(y) - mu (log det(a matrix of y) + sum log y_a)`, which is all the solver that the
 // monDEQ programs need. Every iterate is strictly feasible, so any of them gives a valid bound.

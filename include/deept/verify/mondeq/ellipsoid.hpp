@@ -14,7 +14,7 @@ struct Ellipsoid {
 
   /// The logarithm of its volume over that of the unit ball, or infinity.
   double log_volume() const {
-    detail::sdp::Cholesky cholesky;
+    detail::Cholesky cholesky;
     return centre.allFinite() && cholesky.factor(shape) ? cholesky.log_determinant() / 2 : detail::infinity<double>;
   }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <deept/verify/mondeq/cholesky.hpp>
+#include <deept/verify/mondeq/algebra.hpp>
 
 // Shapes `K` of ellipsoids `{K^1/2 xi : |xi|_2 <= 1}`, rounded outwards.
 

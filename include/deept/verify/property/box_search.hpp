@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <exception>
 #include <functional>
 #include <utility>
 #include <vector>
@@ -48,7 +47,6 @@ class Frontier {
 struct Dive {
   std::vector<Part> parts;
   Findings findings;
-  std::exception_ptr failure;
 
   void run(Splitter splitter, int steps) {
     for (int step = 0; step < steps && !parts.empty(); ++step) {
@@ -81,17 +79,9 @@ class BoxSearch {
   Findings advance(const std::function<Splitter()>& make_splitter) {
     std::vector<Dive> dives;
     while (dives.size() < pace_.dives && !frontier_.empty()) dives.emplace_back().parts.push_back(frontier_.take());
-    DEEPT_OMP(parallel for schedule(dynamic) if (dives.size() > 1))
-    for (Index k = 0; k < std::ssize(dives); ++k) {
-      try {
-        dives[k].run(make_splitter(), pace_.steps);
-      } catch (...) {
-        dives[k].failure = std::current_exception();
-      }
-    }
+    side_by_side(std::ssize(dives), true, [&](Index k) { dives[k].run(make_splitter(), pace_.steps); });
     Findings all;
     for (Dive& dive : dives) {
-      if (dive.failure) std::rethrow_exception(dive.failure);
       for (Part& part : dive.parts) frontier_.add(std::move(part));
       all.suspects.insert(all.suspects.end(), dive.findings.suspects.begin(), dive.findings.suspects.end());
       all.stuck = all.stuck || dive.findings.stuck;

@@ -6,7 +6,7 @@
 #include <tuple>
 #include <vector>
 
-#include <deept/backend/eigen_product.hpp>
+#include <deept/backend/host_product.hpp>
 #include <deept/verify/property/box_bounds.hpp>
 
 namespace deept::detail::branching {
@@ -193,8 +193,8 @@ class ChainBounds final : public BoxBounds {
                                           .a = {layer.transposed.data(), depth},
                                           .b = {weights_.data(), columns},
                                           .c = {spare_.data(), columns}};
-      static_assert(most_columns <= ProductTile<double>::columns);
-      ProductTile<double>(product, 0, 0).multiply();
+      static_assert(most_columns <= ProductTile<double>::widest);
+      multiply_tile<double>({product});
     }
     weights_.swap(spare_);
   }

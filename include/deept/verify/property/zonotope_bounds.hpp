@@ -30,7 +30,7 @@ class ZonotopeBounds final : public BoxBounds {
     }
     input_ = newly_recorded(add_rounding(
         form_of(Region::box(flat_tensor<B>(moving.lower), flat_tensor<B>(moving.upper))), to_buffer<B>(thin)));
-    radii_ = input_.blocks.empty() ? Eigen::VectorXd::Zero(box.size()) : to_vector(input_.blocks[0].coefficients);
+    radii_ = input_.blocks.empty() ? Eigen::VectorXd::Zero(box.size()) : to_vector(input_.blocks[0].coefficients());
     output_ = form_of(subject_.on_region(Region(input_), schedule_));
     sizes_ = to_vector(magnitudes(output_));
     return nullptr;

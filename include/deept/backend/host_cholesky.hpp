@@ -4,10 +4,7 @@
 
 #include <deept/backend/host_matrix.hpp>
 
-namespace deept::detail::sdp {
-
-using Matrix = Eigen::MatrixXd;
-using Vector = Eigen::VectorXd;
+namespace deept::detail {
 
 /// The share of its diagonal that outweighs an error of `sum_error(terms) sqrt(S_ii S_jj)` in each entry of a symmetric
 /// matrix `S`. Gram matrices and Cholesky's method make errors of that form.
@@ -15,6 +12,9 @@ inline double diagonal_share(Index order, Index terms) { return static_cast<doub
 
 /// `S = L L'`, up to rounding. Only the lower triangle of `S` is read. Nothing else may be called after a failure.
 class Cholesky {
+  using Matrix = Eigen::MatrixXd;
+  using Vector = Eigen::VectorXd;
+
  public:
   /// False unless every pivot is positive and finite.
   bool factor(Matrix S) {
@@ -81,4 +81,4 @@ class Cholesky {
   Matrix L_;
 };
 
-}  // namespace deept::detail::sdp
+}  // namespace deept::detail

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <vector>
+
+namespace deept::detail {
+
+/// Predicts the radius at which a margin falls to a given level, from the passes nearest that level.
+///
+/// Near it, the share of the margin that is lost grows as if towards a pole, so in logarithms a rational function
+/// through three passes fits it well. Far below, the loss is `slope radius exp(k radius^power)`, with a power that
+/// starts near 2 and then rises.
+class RootPredictor {
+ public:
+  /// The margin at radius 0, and how fast it falls there, if that is known.
+  explicit RootPredictor(double full_margin, double fall = 0) : full_(full_margin), slope_(fall / full_margin) {}
+
+  bool knows_slope() const { return slope_ > 0; }
+  std::size_t points() const { return points_.size(); }
+
+  /// Ignores a pass that lost far too much, where a bounded activation has flattened the curve. Returns whether it
+  /// was kept.
+  bool add(double radius, double margin) {
+    const Point point{std::log(radius), std::log(1 - margin / full_)};
+    if (!(std::isfinite(point.loss) && point.loss < 0.55)) return false;
+    points_.push_back(point);
+    return true;
+  }
+
+  /// Where the margin is `-allowance`: the prediction of highest order that lies between `low` and `high`.
+  std::optional<double> predict(double allowance, double low, double high) const {
+    const double goal = std::log1p(std::min(allowance / full_, 0.6));
+    std::vector<Point> nearest;
+    for (const Point& point : points_) {
+      const auto nearer = [&](const Point& other) { return std::abs(point.loss - goal) < std::abs(other.loss - goal); };
+      nearest.insert(std::find_if(nearest.begin(), nearest.end(), nearer), point);
+    }
+    // A margin is a little jagged, so two passes that are close tell nothing of its slope.
+    for (std::size_t k = 1; k < nearest.size(); ++k) {
+      const auto close = [&](const Point& other) { return std::abs(other.loss - nearest[k].loss) < 0.06; };
+      if (nearest.size() > 2 && std::any_of(nearest.begin(), nearest.begin() + k, close))
+        nearest.erase(nearest.begin() + k--);
+    }
+    for (std::size_t count = std::min<std::size_t>(nearest.size(), 3); count > 0; --count) {
+      nearest.resize(count);
+      const double radius = std::exp(root_through(nearest, goal));
+      if (low < radius && radius < high) return radius;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  /// In logarithms.
+  struct Point {
+    double radius;
+    double loss;
+  };
+
+  static double slope_between(const Point& a, const Point& b) { return (b.loss - a.loss) / (b.radius - a.radius); }
+
+  double exponent_at(const Point& point) const { return point.loss - point.radius - std::log(slope_); }
+
+  double root_through(std::vector<Point> points, double goal) const {
+    const auto far_below = [&](const Point& point) { return point.loss < goal - 0.5 && exponent_at(point) > 0.05; };
+    if (!knows_slope() || !std::all_of(points.begin(), points.end(), far_below)) return inverse_at(points, goal, 1);
+    for (Point& point : points) point.loss = std::log(exponent_at(point));
+    double power = 2;
+    if (points.size() > 1) power = 1.35 * slope_between(points[0], points[1]);
+    points.resize(1);
+    // The exponent that reaches the goal falls as the radius grows, and is 0 at `high`.
+    double high = goal - std::log(slope_), low = high - 40;
+    for (int halving = 0; halving < 50; ++halving) {
+      const double middle = (low + high) / 2;
+      (inverse_at(points, std::log(exponent_at({middle, goal})), power) > middle ? low : high) = middle;
+    }
+    return low;
+  }
+
+  /// The radius at which a rational function through the points reaches `goal`. With one point it has this `steepness`.
+  static double inverse_at(const std::vector<Point>& points, double goal, double steepness) {
+    const Point& first = points[0];
+    if (points.size() > 1) steepness = slope_between(first, points[1]);
+    if (points.size() > 2)
+      steepness -=
+          (points[1].loss - goal) * (slope_between(first, points[2]) - steepness) / (points[2].loss - points[1].loss);
+    return first.radius - (first.loss - goal) / steepness;
+  }
+
+  double full_;
+  double slope_;
+  std::vector<Point> points_;
+};
+
+}  // namespace deept::detail
