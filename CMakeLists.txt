@@ -5,6 +5,7 @@ option(DEEPT_BUILD_EXAMPLES "Build the deept command and the other examples" ${P
 option(DEEPT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(DEEPT_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(DEEPT_IO "Provide deept::io, the file readers" ${PROJECT_IS_TOP_LEVEL})
+option(DEEPT_MPI "Let the deept command share its work among MPI ranks" OFF)
 option(DEEPT_NATIVE "Compile our own programs for this machine's CPU" ON)
 option(DEEPT_WERROR "Treat warnings in our own programs as errors" OFF)
 set(DEEPT_ONNX AUTO CACHE STRING "Provide deept::onnx beside deept::io: ON, OFF, or AUTO for if its libraries are there")

@@ -40,9 +40,6 @@ class Engine {
 /// The model in float64 on the CPU, which prepares inputs and finds and replays counterexamples.
 class Reference : public InputForm {
  public:
-  /// The features of a Transformer's token, or 0 for another network.
-  virtual Index width() const = 0;
-
   /// An engine on the same weights.
   virtual std::unique_ptr<Engine> engine(const Settings& settings) const = 0;
 
@@ -62,5 +59,8 @@ class Reference : public InputForm {
 std::unique_ptr<Reference> load_reference(const Model& model);
 std::unique_ptr<Engine> load_eigen_float32(const Model& model, const Settings& settings);
 std::unique_ptr<Engine> load_thrust(const Model& model, const Settings& settings);
+
+/// Gives the calling thread GPU `number`, counting round those that it can see. Does nothing in a build without CUDA.
+void use_gpu(int number);
 
 }  // namespace cli

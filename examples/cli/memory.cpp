@@ -70,8 +70,9 @@ std::size_t parse_size(const std::string& text) {
   return static_cast<std::size_t>(amount * unit->second);
 }
 
-MemoryBudget::MemoryBudget(const Settings& settings)
-    : total_(settings.max_memory ? static_cast<double>(*settings.max_memory) : std::min(0.85 * free_memory(), 1e18)),
+MemoryBudget::MemoryBudget(const Settings& settings, int processes)
+    : total_(settings.max_memory ? static_cast<double>(*settings.max_memory)
+                                 : std::min(0.85 * free_memory() / processes, 1e18)),
       model_(size_of_weights(settings.model)),
       fixed_(program_bytes + model_ + size_of_file(settings.data.value_or(""))) {}
 
@@ -85,8 +86,11 @@ void MemoryBudget::enforce() const {
   deept::set_memory_limit(static_cast<std::size_t>(zonotope_share * (total_ - fixed_)));
 }
 
-std::string MemoryBudget::refusal(std::size_t bytes) const {
-  return needs("even with the fewest symbols, this", fixed_ + static_cast<double>(bytes) / zonotope_share) +
+std::string MemoryBudget::describe(const std::exception& error) const {
+  if (dynamic_cast<const std::bad_alloc*>(&error)) return "out of memory; give a smaller --max-memory";
+  const auto* memory = dynamic_cast<const deept::MemoryError*>(&error);
+  if (!memory) return error.what();
+  return needs("even with the fewest symbols, this", fixed_ + static_cast<double>(memory->needed()) / zonotope_share) +
          "; the rest of the pass may need a few times more";
 }
 

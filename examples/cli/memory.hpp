@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <exception>
 #include <string>
 
 #include "settings.hpp"
@@ -13,13 +14,14 @@ std::size_t parse_size(const std::string& text);
 /// Shares `--max-memory` between the files that are read, the zonotopes, and the rest of a pass.
 class MemoryBudget {
  public:
-  explicit MemoryBudget(const Settings& settings);
+  /// By default, `processes` on this machine share what is free.
+  MemoryBudget(const Settings& settings, int processes);
 
   /// Sets the library's limit. Throws if the model cannot even be loaded.
   void enforce() const;
 
-  /// Why a run whose zonotopes would have taken `bytes` was refused.
-  std::string refusal(std::size_t bytes) const;
+  /// The message of `error`. One about memory says how much to ask for.
+  std::string describe(const std::exception& error) const;
 
  private:
   std::string needs(const char* what, double bytes) const;

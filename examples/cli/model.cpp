@@ -37,6 +37,7 @@ class OnnxSentences final : public SentenceGraphs {
   }
 
   Index classes() const override { return classes_; }
+  Index width() const override { return model_.word_vectors({0}).cols(); }
   std::optional<deept::Shape> image_shape() const override { return std::nullopt; }
 
   deept::Substitutions embed(const std::vector<std::vector<Index>>& ids, std::optional<Index>) const override {
@@ -76,7 +77,7 @@ std::shared_ptr<const deept::ModelFolder> files_beside(const std::string& path) 
 
 Model read_onnx_model(const Settings& settings) {
   const deept::OnnxModel onnx(settings.model);
-  Model model{settings.model};
+  Model model{.path = settings.model, .weight_files = onnx.files()};
   if (onnx.takes_tokens() || onnx.input_name() == "pixel_values") model.folder = files_beside(settings.model);
   if (onnx.takes_tokens()) {
     model.sentences = std::make_shared<const OnnxSentences>(onnx, settings);
@@ -105,8 +106,11 @@ bool names_onnx(const std::string& path) {
 }
 
 Model read_model(const Settings& settings) {
-  if (!names_onnx(settings.model))
-    return {settings.model, std::make_shared<const deept::ModelFolder>(deept::ModelFolder::read(settings.model))};
+  if (!names_onnx(settings.model)) {
+    return {.path = settings.model,
+            .folder = std::make_shared<const deept::ModelFolder>(deept::ModelFolder::read(settings.model)),
+            .weight_files = deept::ModelFolder::weight_files(settings.model)};
+  }
   if (settings.command == Command::lipschitz) fail("lipschitz needs a monDEQ, not an ONNX model");
   if (needs_mondeq(settings)) fail("--method ", settings.method, " needs a monDEQ, not an ONNX model");
   return read_onnx_model(settings);

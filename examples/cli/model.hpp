@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <memory>
 #include <optional>
 #include <string>
@@ -22,6 +23,8 @@ class InputForm {
   virtual ~InputForm() = default;
 
   virtual Index classes() const = 0;
+  /// The features of a Transformer's token, or 0 for another network.
+  virtual Index width() const = 0;
   /// Empty for a text model.
   virtual std::optional<deept::Shape> image_shape() const = 0;
   /// The embeddings of every sentence whose token `i` is one of `ids[i]`. A pair's second sentence starts at `second`.
@@ -41,6 +44,7 @@ struct Model {
   std::shared_ptr<const deept::ModelFolder> folder = nullptr;
   std::optional<deept::GraphSpec> graph = {};
   std::shared_ptr<const SentenceGraphs> sentences = nullptr;
+  std::vector<std::filesystem::path> weight_files = {};
 };
 
 /// Whether `path` ends in .onnx or .onnx.gz.

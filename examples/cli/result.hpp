@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -34,7 +37,7 @@ struct Result {
   std::optional<double> margin;
   std::vector<double> margins;  ///< for each rival
   std::optional<double> closed_form_margin;
-  std::vector<std::pair<const char*, double>> figures;  ///< other numbers of a method, by their JSON keys
+  std::vector<std::pair<std::string, double>> figures;  ///< other numbers of a method, by their JSON keys
   std::optional<double> radius;
   std::optional<double> attack_radius;
   std::optional<std::string> sentences;
@@ -47,6 +50,22 @@ struct Result {
   bool memory_limited = false;
   double seconds = 0;
   std::string error;
+
+  /// Whether this stands for all that is left of an input, which could not be run.
+  bool is_failure() const { return !prediction; }
+  Index uncovered_synonyms() const {
+    return std::count_if(notes.begin(), notes.end(), [](const SynonymNote& note) { return !note.covered; });
+  }
 };
+
+/// One input to work on.
+struct Job {
+  Index index;
+  /// The positions that need no work, with the radius of each, or 0. A search starts from its neighbour's.
+  std::map<std::optional<Index>, double> finished = {};
+};
+
+/// Takes each result, and the share of its input's work that it stands for.
+using Emit = std::function<void(const Result&, double)>;
 
 }  // namespace cli

@@ -135,7 +135,14 @@ void add_run_options(CLI::App& app, Settings& s, Words& w) {
       ->type_name("")
       ->check(CLI::IsMember({"eigen", "thrust"}));
   app.add_option("--threads", s.threads, "CPU threads [all]")->type_name("N")->transform(whole_number(1, 1024));
+  app.add_option("--jobs", s.jobs, "Inputs at a time, which share the threads [one a thread; a wide model or a GPU: 1]")
+      ->type_name("N")
+      ->transform(whole_number(1, 1024));
   app.add_flag("--json", s.json, "Print one JSON object a result, and nothing else, on stdout");
+  app.add_option_function<std::string>(
+         "--output", [&](const std::string& value) { s.output = value; },
+         "Keep the results in this file, and resume from it")
+      ->type_name("FILE");
 }
 
 void add_lipschitz_command(CLI::App& app, Settings& s, Words& w) {
@@ -160,6 +167,16 @@ void add_verify_command(CLI::App& app, Settings& s, Words& w) {
   sub.add_option("--timeout", w.timeout, "Seconds, loading included [60]")->type_name("S");
   sub.add_option("--max-memory", w.max_memory, "Such as 512MB or 8GiB [most of what is free]")->type_name("SIZE");
   sub.add_option("--threads", s.threads, "CPU threads [all]")->type_name("N")->transform(whole_number(1, 1024));
+}
+
+void add_report_command(CLI::App& app, Settings& s) {
+  CLI::App& sub = *app.add_subcommand("report", "Turn result files into a summary, a CSV or an HTML page");
+  sub.callback([&s] { s.command = Command::report; });
+  sub.add_option("RESULTS", s.results, "Files that --output wrote")->type_name("")->required();
+  sub.add_option("--format", s.format, "[what --output ends in, or else summary]")
+      ->type_name("")
+      ->check(CLI::IsMember({"summary", "csv", "html"}));
+  sub.add_option("--output", s.output, "Where to write it [stdout]")->type_name("FILE");
 }
 
 double parse_amount(const char* option, const std::string& text) {
@@ -212,7 +229,8 @@ std::optional<Settings> parse_arguments(int argc, char** argv) {
       "  deept radius MODEL --text \"a fun film .\" --norm 2\n"
       "  deept certify MODEL --data images.npy --labels labels.npy --norm inf --radius 0.01 --clip --attack\n"
       "  deept certify MODEL --text \"a fun film .\" --threat synonyms --synonyms dictionary.json\n"
-      "  deept verify property.vnnlib --network model.onnx --timeout 100\n\n"
+      "  deept verify property.vnnlib --network model.onnx --timeout 100\n"
+      "  deept report fast.jsonl tight.jsonl --output report.html\n\n"
       "'deept COMMAND --help' lists a command's options. The exit status is 2 after bad usage or input, or if any\n"
       "result is an error, and otherwise 0, whatever the verdicts.");
   const auto add_command = [&](Command command, const char* name, const char* description) {
@@ -230,6 +248,7 @@ std::optional<Settings> parse_arguments(int argc, char** argv) {
   add_command(Command::radius, "radius", "Find the largest ball in which the answer provably holds");
   add_lipschitz_command(app, s, w);
   add_verify_command(app, s, w);
+  add_report_command(app, s);
   app.require_subcommand(0, 1);
   try {
     app.parse(argc, argv);
@@ -240,7 +259,9 @@ std::optional<Settings> parse_arguments(int argc, char** argv) {
     fail(error.what(), " (see --help)");
   }
 
-  if (app.get_subcommands().empty()) fail("give a command: predict, certify, radius, lipschitz or verify (see --help)");
+  if (app.get_subcommands().empty())
+    fail("give a command: predict, certify, radius, lipschitz, verify or report (see --help)");
+  if (s.command == Command::report) return s;
   const bool takes_input = s.command != Command::lipschitz && s.command != Command::verify;
   if (takes_input && !s.text && !s.data) fail("give an input: --text or --data");
   if (s.command != Command::predict && s.command != Command::verify) interpret_threat(w, s);
@@ -261,6 +282,8 @@ std::optional<Settings> parse_arguments(int argc, char** argv) {
     if (w.arithmetic == name_of(each)) s.arithmetic = each;
   }
   s.thrust = w.backend == "thrust";
+  if (s.thrust && s.jobs > 1) fail("--backend thrust runs one input at a time, so --jobs must be 1");
+  if (s.thrust) s.jobs = 1;
   return s;
 }
 
@@ -272,6 +295,7 @@ void suit_defaults(Settings& s, Index width) {
     for (auto& layer : s.schedule.layers) layer.second.max_symbols = 0;
   }
   if (!s.narrowings_given) s.schedule.narrowings = 0;
+  if (!s.jobs) s.jobs = 1;
   if (!s.tolerance) s.tolerance = 0.1;
   if (!s.start) s.start = first_guess(s.norm) / (s.method == "tight" ? 20 : 2000);
 }

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include <deept/domain/norm.hpp>
 #include <deept/networks/schedule.hpp>
@@ -11,13 +12,17 @@ namespace cli {
 
 using deept::Index;
 
-enum class Command { predict, certify, radius, lipschitz, verify };
+enum class Command { predict, certify, radius, lipschitz, verify, report };
 
 enum class Arithmetic { float32, float64, rigorous };
 
 inline const char* name_of(Arithmetic arithmetic) {
   constexpr const char* names[] = {"float32", "float64", "rigorous"};
   return names[static_cast<int>(arithmetic)];
+}
+
+inline const char* name_of(deept::NormKind norm) {
+  return norm == deept::NormKind::l1 ? "1" : norm == deept::NormKind::l2 ? "2" : "inf";
 }
 
 /// Everything that the command line says, checked as far as that is possible without the model.
@@ -59,7 +64,12 @@ struct Settings {
   std::optional<std::size_t> max_memory;
   bool thrust = false;
   std::optional<int> threads;
+  std::optional<int> jobs;  ///< inputs at a time
   bool json = false;
+  std::optional<std::string> output;
+
+  std::vector<std::string> results;   ///< the files to report on
+  std::optional<std::string> format;  ///< of the report
 };
 
 inline bool needs_mondeq(const Settings& settings) {

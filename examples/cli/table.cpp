@@ -2,40 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 #include <numeric>
-#include <sstream>
 
 namespace cli {
 namespace {
-
-std::string number(const std::optional<double>& value, int digits = 4) {
-  if (!value || !std::isfinite(*value)) return "-";
-  std::ostringstream text;
-  text.precision(digits);
-  text << *value;
-  return text.str();
-}
-
-/// Rounds a proved bound down, so that the figure shown is proved too.
-std::string bound(const std::optional<double>& value) {
-  if (!value || !std::isnormal(*value)) return number(value);
-  const double unit = std::pow(10.0, std::floor(std::log10(std::abs(*value))) - 3);
-  const double nearest = std::round(*value / unit) * unit;
-  return number(std::strtod(number(nearest).c_str(), nullptr) > *value ? nearest - unit : nearest);
-}
-
-template <class Items, class Format>
-std::string joined(const Items& items, Format format) {
-  std::string text;
-  for (const auto& item : items) text += (text.empty() ? "" : " ") + format(item);
-  return text;
-}
-
-std::string padded(const std::string& text, int width) {
-  const auto characters = std::count_if(text.begin(), text.end(), [](char byte) { return (byte & 0xC0) != 0x80; });
-  return text + std::string(std::max<Index>(width - characters, 0) + 2, ' ');
-}
 
 std::string explained(std::size_t layer, const deept::Explanation& explanation) {
   double total = 0;
@@ -47,20 +17,7 @@ std::string explained(std::size_t layer, const deept::Explanation& explanation) 
   return text + "\n";
 }
 
-std::string ended(std::string line) { return line.erase(line.find_last_not_of(' ') + 1) + "\n"; }
-
 }  // namespace
-
-std::string printable(const std::string& text) {
-  std::string result;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const auto byte = static_cast<unsigned char>(text[i]);
-    const bool two_byte_control = byte == 0xC2 && (text[i + 1] & 0xE0) == 0x80;
-    result += byte < 0x20 || byte == 0x7F || two_byte_control ? '?' : text[i];
-    i += two_byte_control ? 1 : 0;
-  }
-  return result;
-}
 
 Table::Table(const Settings& settings, bool of_sentences, std::vector<std::string> class_names)
     : class_names_(std::move(class_names)) {
@@ -81,7 +38,7 @@ Table::Table(const Settings& settings, bool of_sentences, std::vector<std::strin
                      return r.prediction ? joined(r.prediction->logits, [](double logit) { return number(logit, 6); })
                                          : "-";
                    }});
-  add(!predicting, {"verdict", 13, [](T, R r) { return std::string(name_of(*r.verdict)); }});
+  add(!predicting, {"verdict", 13, [](T, R r) { return std::string(r.verdict ? name_of(*r.verdict) : "-"); }});
   add(settings.command == Command::certify, {"margin", 10, [](T, R r) { return bound(r.margin); }});
   add(settings.command == Command::certify && (settings.method == "lipschitz" || settings.method == "ellipsoid"),
       {"closed form", 11, [](T, R r) { return bound(r.closed_form_margin); }});
@@ -100,11 +57,6 @@ std::string Table::lines(const Result& result) {
     line += padded(column.cell(*this, result), column.width);
   }
   return (std::exchange(started_, true) ? "" : ended(heading)) + ended(line) + details(result);
-}
-
-std::string Table::name(const std::optional<Index>& label) const {
-  if (!label) return "-";
-  return class_names_[*label].empty() ? std::to_string(*label) : printable(class_names_[*label]);
 }
 
 std::string Table::details(const Result& result) const {

@@ -3,12 +3,10 @@
 #include <string>
 #include <vector>
 
+#include "format.hpp"
 #include "result.hpp"
 
 namespace cli {
-
-/// `text` with its control characters replaced, so that it cannot break a line or steer the terminal.
-std::string printable(const std::string& text);
 
 /// Results for people, a few lines each.
 class Table {
@@ -25,7 +23,7 @@ class Table {
     std::string (*cell)(const Table&, const Result&);
   };
 
-  std::string name(const std::optional<Index>& label) const;
+  std::string name(const std::optional<Index>& label) const { return class_name(class_names_, label); }
   std::string details(const Result& result) const;
 
   std::vector<std::string> class_names_;

@@ -18,3 +18,11 @@ std::unique_ptr<cli::Engine> cli::load_thrust(const Model&, const Settings&) {
   fail("--backend thrust needs a GPU and a build with CUDA (cmake --preset cuda), and this build has none");
 }
 #endif
+
+void cli::use_gpu([[maybe_unused]] int number) {
+#ifdef __CUDACC__
+  int count = 0;  // without a GPU, the first allocation says so
+  if (cudaGetDeviceCount(&count) == cudaSuccess && count > 1 && cudaSetDevice(number % count) != cudaSuccess)
+    fail("GPU ", number % count, " cannot be used");
+#endif
+}

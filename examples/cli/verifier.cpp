@@ -1,5 +1,6 @@
 #include "verifier.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "fail.hpp"
@@ -46,19 +47,25 @@ Verifier::Verifier(const Settings& settings, const Model& model, const Reference
   }
 }
 
-void Verifier::run(Index index, const Input& input, const std::function<void(const Result&, double)>& emit) const {
+void Verifier::run(const Job& job, const Input& input, const Emit& emit) const {
   Stopwatch watch;
   const auto all = positions(input);
+  if (std::all_of(all.begin(), all.end(), [&](const auto& position) { return job.finished.contains(position); }))
+    return;
   Result common;
-  common.index = index;
+  common.index = job.index;
   for (const auto& choices : input.tokens) common.tokens.push_back(choices[0]);
   common.prediction = engine_->predict(input.values);
   common.label = settings_.command == Command::predict ? input.label : input.label.value_or(common.prediction->label);
 
   double guess = settings_.start.value_or(first_guess(settings_.norm));
-  for (std::size_t i = 0; i < all.size(); ++i) {
+  for (const auto& position : all) {
+    if (const auto known = job.finished.find(position); known != job.finished.end()) {
+      if (known->second > 0) guess = known->second;
+      continue;
+    }
     Result result = common;
-    result.position = all[i];
+    result.position = position;
     const bool misclassified = result.label && result.label != result.prediction->label;
     const bool inference = misclassified || settings_.command == Command::predict;
     result.arithmetic = inference ? std::min(settings_.arithmetic, Arithmetic::float64)
@@ -77,7 +84,7 @@ void Verifier::run(Index index, const Input& input, const std::function<void(con
     }
     result.seconds = watch.seconds();
     if (settings_.explain && result.margin) explain(input, result);
-    emit(result, static_cast<double>(i + 1) / static_cast<double>(all.size()));
+    emit(result, 1 / static_cast<double>(all.size()));
     watch = {};
   }
 }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <functional>
-
 #include "mondeq.hpp"
 #include "result.hpp"
 
@@ -13,8 +11,8 @@ class Verifier {
   /// Loads the engines that `settings` asks for.
   Verifier(const Settings& settings, const Model& model, const Reference& reference);
 
-  /// Calls `emit` with each result and the share of the input's results that are then done. Throws if the input is bad.
-  void run(Index index, const Input& input, const std::function<void(const Result&, double)>& emit) const;
+  /// Goes through the positions in order. Throws if the input is bad. Threads may share a verifier.
+  void run(const Job& job, const Input& input, const Emit& emit) const;
 
  private:
   std::vector<std::optional<Index>> positions(const Input& input) const;

@@ -52,4 +52,13 @@ inline void set_threads(int threads) {
 #endif
 }
 
+/// How many they use now: by default, one for each core that the process may run on.
+inline int threads() {
+#ifdef _OPENMP
+  return omp_get_max_threads();
+#else
+  return 1;
+#endif
+}
+
 }  // namespace deept

@@ -45,6 +45,23 @@ class OnnxModel {
 
   const std::string& input_name() const { return input_->name(); }
 
+  /// The model's file, and those in its folder that it names for external data.
+  std::vector<std::filesystem::path> files() const {
+    std::vector<std::filesystem::path> all{file_};
+    const auto add = [&](const TensorProto& tensor) {
+      for (const auto& entry : tensor.external_data()) {
+        if (entry.key() != "location" || !detail::importing::stays_in_folder(entry.value())) continue;
+        const auto path = all[0].parent_path() / entry.value();
+        if (std::find(all.begin(), all.end(), path) == all.end()) all.push_back(path);
+      }
+    };
+    for (const auto& tensor : model_->graph().initializer()) add(tensor);
+    for (const auto& node : model_->graph().node()) {
+      for (const auto& attribute : node.attribute()) add(attribute.t());
+    }
+    return all;
+  }
+
   /// The graph of a model that reads real numbers. An open first axis is a batch of 1. Any other open axis takes its
   /// extent from `last_extents`, which is aligned with the end of the shape.
   GraphSpec graph(const std::vector<Index>& last_extents = {}) const {

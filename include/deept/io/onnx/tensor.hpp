@@ -42,6 +42,10 @@ inline NumberFormat format_of(int type) {
   }
 }
 
+inline bool stays_in_folder(const std::filesystem::path& location) {
+  return !location.has_root_path() && std::find(location.begin(), location.end(), "..") == location.end();
+}
+
 /// Reads tensors for the model at one path.
 class TensorReader {
  public:
@@ -96,8 +100,7 @@ class TensorReader {
       if (entry.key() == "length") length = whole_number(entry.value());
     }
     const std::string name = "its external data " + excerpt(location.string());
-    require(!location.has_root_path() && std::find(location.begin(), location.end(), "..") == location.end(), name,
-            " is outside the model's folder");
+    require(stays_in_folder(location), name, " is outside the model's folder");
     std::error_code failure;
     const auto path = std::filesystem::canonical(folder_ / location, failure);
     require(!failure, name, " cannot be read: ", failure.message());

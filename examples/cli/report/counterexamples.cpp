@@ -1,0 +1,76 @@
+#include <openssl/evp.h>
+#include <png.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "sections.hpp"
+
+namespace cli {
+namespace {
+
+/// Empty unless `values` are a grey or a colour image of this `shape`. A flat one is taken for a square.
+Markup picture(const std::vector<double>& values, std::vector<Index> shape) {
+  const Index size = std::ssize(values), side = std::llround(std::sqrt(size));
+  if (shape.size() == 1 && side >= 8) shape = {1, side, side};
+  const auto fits = [&](Index extent) { return 0 < extent && extent <= size; };
+  if (shape.size() != 3 || !std::ranges::all_of(shape, fits) || (shape[0] != 1 && shape[0] != 3) ||
+      shape[0] * shape[1] * shape[2] != size)
+    return {};
+  std::vector<unsigned char> pixels(size);
+  for (Index e = 0; e < size; ++e)
+    pixels[e] = static_cast<unsigned char>(
+        std::lround(255 * std::fmin(std::fmax(values[e % shape[0] * (size / shape[0]) + e / shape[0]], 0), 1)));
+  png_image image{};
+  image.version = PNG_IMAGE_VERSION;
+  image.height = shape[1];
+  image.width = shape[2];
+  image.format = shape[0] == 3 ? PNG_FORMAT_RGB : PNG_FORMAT_GRAY;
+  png_alloc_size_t length = PNG_IMAGE_PNG_SIZE_MAX(image);
+  std::vector<unsigned char> file(length), text(2 * length);
+  if (png_image_write_to_memory(&image, file.data(), &length, 0, pixels.data(), 0, nullptr) == 0) return {};
+  text.resize(EVP_EncodeBlock(text.data(), file.data(), static_cast<int>(length)));
+  return tag("img", {{"alt", "the counterexample"},
+                     {"src", "data:image/png;base64," + std::string(text.begin(), text.end())}});
+}
+
+/// The sentence with what changed marked, or the image.
+Markup changed_input(const Result& result, const RunHeader& header) {
+  if (result.tokens.empty()) return picture(result.witness->input, header.image_shape);
+  const auto& swapped = result.witness->tokens;
+  Markup words;
+  for (Index i = 1; i + 1 < std::ssize(result.tokens); ++i) {
+    const std::string& own = result.tokens[i];
+    if (i < std::ssize(swapped) && swapped[i] != own) {
+      words += tag("del", own) + " " + tag("mark", swapped[i]) + " ";
+    } else {
+      words += (i == result.position ? tag("mark", own) : Markup(own)) + " ";
+    }
+  }
+  return words;
+}
+
+}  // namespace
+
+Markup counterexamples(const Runs& runs) {
+  Markup rows;
+  Index count = 0;
+  for (const StoredRun& run : runs) {
+    for (const Result& result : run.results) {
+      if (!result.witness || ++count > most_shown) continue;
+      const auto& classes = run.header.classes;
+      rows += tag("tr", tag("th", styled("span", "key " + colour_of(run, runs), title_of(run, runs))) +
+                            tag("td", std::to_string(result.index)) + tag("td", class_name(classes, result.label)) +
+                            tag("td", class_name(classes, result.witness->prediction.label)) +
+                            tag("td", number(result.witness->distance)) +
+                            styled("td", "text", changed_input(result, run.header)));
+    }
+  }
+  if (count == 0) return {};
+  Markup titles;
+  for (const char* title : {"run", "input", "label", "becomes", "distance", "what moved"}) titles += tag("th", title);
+  return tag("h2", "Counterexamples") + tag("table", tag("thead", tag("tr", titles)) + tag("tbody", rows)) +
+         note_on_rest(count);
+}
+
+}  // namespace cli

@@ -1,0 +1,62 @@
+#include <cmath>
+
+#include "formats.hpp"
+
+namespace cli {
+namespace {
+
+/// A spreadsheet would run text that starts like a formula, so that gets an apostrophe.
+std::string text_cell(const std::string& text) {
+  if (text.empty()) return "";
+  const std::size_t first = text.find_first_not_of(" \t\r\n");
+  const bool guarded = first != 0 || std::string_view("=+-@'").find(text[0]) != std::string_view::npos;
+  std::string cell = guarded ? "\"'" : "\"";
+  for (const char letter : text) cell += letter == '"' ? "\"\"" : std::string(1, letter);
+  return cell + '"';
+}
+
+template <class T>
+std::string number_cell(const std::optional<T>& value) {
+  return value && std::isfinite(static_cast<double>(*value)) ? one_line(*value) : "";
+}
+
+}  // namespace
+
+std::string csv_of(const Runs& runs) {
+  std::string text =
+      "file,model,method,threat,norm,index,position,token,sentence,label,prediction,verdict,margin,radius,attack_"
+      "radius,"
+      "counterexample,uncovered_synonyms,passes,arithmetic,timed_out,memory_limited,seconds,error\r\n";
+  for (const StoredRun& run : runs) {
+    for (const Result& r : run.results) {
+      const Index uncovered = r.uncovered_synonyms();
+      for (const std::string& cell : {text_cell(run.path),
+                                      text_cell(run.header.model),
+                                      text_cell(option_of(run, "method")),
+                                      text_cell(option_of(run, "threat")),
+                                      text_cell(option_of(run, "norm")),
+                                      std::to_string(r.index),
+                                      number_cell(r.position),
+                                      text_cell(r.position ? r.tokens[*r.position] : ""),
+                                      text_cell(sentence_of(r.tokens)),
+                                      number_cell(r.label),
+                                      r.prediction ? std::to_string(r.prediction->label) : "",
+                                      std::string(r.verdict ? name_of(*r.verdict) : ""),
+                                      number_cell(r.margin),
+                                      number_cell(r.radius),
+                                      number_cell(r.attack_radius),
+                                      text_cell(r.witness ? sentence_of(r.witness->tokens) : ""),
+                                      r.sentences ? std::to_string(uncovered) : "",
+                                      number_cell(r.passes),
+                                      std::string(r.arithmetic ? name_of(*r.arithmetic) : ""),
+                                      one_line(r.timed_out),
+                                      one_line(r.memory_limited),
+                                      one_line(r.seconds)})
+        text += cell + ',';
+      text += text_cell(r.error) + "\r\n";
+    }
+  }
+  return text;
+}
+
+}  // namespace cli

@@ -1,0 +1,103 @@
+#include <algorithm>
+#include <filesystem>
+#include <numeric>
+
+#include "../format.hpp"
+#include "formats.hpp"
+
+namespace cli {
+namespace {
+
+std::optional<double> mean_of(const std::vector<double>& values) {
+  if (values.empty()) return std::nullopt;
+  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+}
+
+std::vector<std::string> figures_of(const StoredRun& run, const Runs& runs) {
+  const auto& results = run.results;
+  const auto count = [&](auto wanted) { return std::count_if(results.begin(), results.end(), wanted); };
+  const auto tally = [](Index number) { return number > 0 ? std::to_string(number) : "-"; };
+  const auto verdicts = [&](Verdict verdict) {
+    return count([=](const Result& result) { return result.verdict == verdict; });
+  };
+  std::vector<double> radii, attacks;
+  double seconds = 0;
+  for (const Result& result : results) {
+    seconds += result.seconds;
+    if (run.header.command != "radius" || result.verdict == Verdict::misclassified) continue;
+    if (result.radius) radii.push_back(*result.radius);
+    if (result.attack_radius) attacks.push_back(*result.attack_radius);
+  }
+  const Index certified = verdicts(Verdict::certified);
+  const bool certifies = run.header.command != "predict" && !results.empty();
+  std::filesystem::path model = run.header.model;
+  if (!model.has_filename()) model = model.parent_path();
+  return {title_of(run, runs),
+          model.filename(),
+          threat_of(run),
+          certifies ? option_of(run, "method") : "-",
+          option_of(run, "arithmetic"),
+          std::to_string(results.size()),
+          certifies ? std::to_string(certified) + " (" + number(100.0 * certified / std::ssize(results)) + "%)" : "-",
+          tally(verdicts(Verdict::falsified)),
+          tally(verdicts(Verdict::unknown)),
+          tally(verdicts(Verdict::misclassified)),
+          tally(verdicts(Verdict::error)),
+          tally(count([](const Result& result) { return result.timed_out || result.memory_limited; })),
+          tally(count([](const Result& result) { return result.uncovered_synonyms() > 0; })),
+          radii.empty() ? "-" : bound(std::ranges::min(radii)),
+          bound(mean_of(radii)),
+          number(mean_of(attacks)),
+          number(seconds, seconds < 1000 ? 3 : 9)};
+}
+
+}  // namespace
+
+std::string threat_of(const StoredRun& run) {
+  const std::string norm = option_of(run, "norm"), radius = option_of(run, "radius");
+  if (norm.empty()) return option_of(run, "threat").empty() ? "-" : option_of(run, "threat");
+  return (norm == "inf" ? "l-inf" : "l" + norm) + (radius.empty() ? "" : " " + radius);
+}
+
+std::string title_of(const StoredRun& run, const Runs& runs) {
+  const auto stem = [](const StoredRun& each) { return std::filesystem::path(each.path).stem().string(); };
+  const auto alike =
+      std::count_if(runs.begin(), runs.end(), [&](const auto& other) { return stem(other) == stem(run); });
+  return alike > 1 ? run.path : stem(run);
+}
+
+std::string sentence_of(const std::vector<std::string>& tokens) {
+  std::string text;
+  for (std::size_t i = 1; i + 1 < tokens.size(); ++i)
+    text += i == 1 ? tokens[i] : tokens[i].starts_with("##") ? tokens[i].substr(2) : ' ' + tokens[i];
+  return text;
+}
+
+std::vector<std::vector<std::string>> overview(const Runs& runs) {
+  std::vector<std::vector<std::string>> rows{{"run", "model", "threat", "method", "arithmetic", "results", "certified",
+                                              "falsified", "unknown", "misclassified", "errors", "limited",
+                                              "partly covered", "least radius", "mean radius", "mean attack",
+                                              "seconds"}};
+  for (const StoredRun& run : runs) rows.push_back(figures_of(run, runs));
+  for (Index column = std::ssize(rows[0]) - 1; column > 0; --column) {
+    if (std::any_of(rows.begin() + 1, rows.end(), [&](const auto& row) { return row[column] != "-"; })) continue;
+    for (auto& row : rows) row.erase(row.begin() + column);
+  }
+  return rows;
+}
+
+std::string summary_of(const Runs& runs) {
+  const auto rows = overview(runs);
+  std::vector<std::string> lines(rows.size());
+  for (std::size_t column = 0; column < rows[0].size(); ++column) {
+    Index width = 0;
+    for (const auto& row : rows) width = std::max(width, std::ssize(row[column]));
+    for (std::size_t r = 0; r < rows.size(); ++r)
+      lines[r] += padded(printable(rows[r][column]), static_cast<int>(width));
+  }
+  std::string text;
+  for (const std::string& line : lines) text += ended(line);
+  return text;
+}
+
+}  // namespace cli

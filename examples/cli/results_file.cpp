@@ -1,0 +1,212 @@
+#include "results_file.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include <array>
+#include <csignal>
+#include <memory>
+#include <string_view>
+#include <system_error>
+
+#include "fail.hpp"
+
+namespace cli {
+namespace {
+
+constexpr int format_version = 1;
+constexpr std::string_view signature = R"({"format":"deept results")";
+
+std::string line_of(const RunHeader& header) {
+  Json object{{"format", "deept results"},       {"format_version", format_version},
+              {"deept_version", header.version}, {"command", header.command},
+              {"model", header.model},           {"model_sha256", header.model_hash},
+              {"options", header.options},       {"classes", header.classes}};
+  if (!header.image_shape.empty()) object["image_shape"] = header.image_shape;
+  return one_line(object) + '\n';
+}
+
+RunHeader header_from(const Json& object) {
+  if (!object.is_object() || !object.contains("format") || object["format"] != "deept results")
+    fail("this is not the header that --output writes");
+  if (const int version = object.at("format_version"); version != format_version)
+    fail("its format is version ", version, ", but this deept reads version ", format_version);
+  if (!object.at("options").is_object()) fail("its options are not an object");
+  for (const Json& value : object["options"]) {
+    if (!value.is_primitive()) fail("an option is not a plain value");
+  }
+  return {object.at("deept_version"),
+          object.at("command"),
+          object.at("model"),
+          object.at("model_sha256"),
+          object.at("options"),
+          object.at("classes").get<std::vector<std::string>>(),
+          object.value("image_shape", std::vector<Index>())};
+}
+
+/// Whoever shows a result may then use its numbers as indices.
+void check_ranges(const Result& result, const RunHeader& header) {
+  const auto within = [](const std::optional<Index>& k, Index size) { return !k || (0 <= *k && *k < size); };
+  const Index classes = std::ssize(header.classes);
+  if (!within(result.position, std::ssize(result.tokens))) fail("its position is not one of its tokens");
+  if (!within(result.label, classes) || (result.prediction && !within(result.prediction->label, classes)) ||
+      (result.witness && !within(result.witness->prediction.label, classes)))
+    fail("it names a class that the header lacks");
+}
+
+/// Copying a JSON value recurses, so depth is limited while parsing.
+Json parse_line(std::string_view line) {
+  const auto shallow = [](int depth, Json::parse_event_t, const Json&) {
+    if (depth > 16) fail("it is nested too deeply");
+    return true;
+  };
+  return Json::parse(line, shallow, /*allow_exceptions=*/false);
+}
+
+/// A later line for an input replaces an earlier failure of it.
+StoredRun parse_results(const std::string& path, std::string_view text) {
+  StoredRun run{path, {}, {}};
+  std::map<std::pair<Index, Index>, Result> results;
+  constexpr Index failed = std::numeric_limits<Index>::max();
+  bool has_header = false;
+  for (Index number = 1; !text.empty(); ++number) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    const bool ended = line.size() < text.size();
+    text.remove_prefix(line.size() + (ended ? 1 : 0));
+    if (line.find_first_not_of(" \t\r") == std::string_view::npos) continue;
+    try {
+      const Json object = parse_line(line);
+      if (!std::exchange(has_header, true)) {
+        run.header = header_from(object);
+      } else if (object.is_discarded() && !ended) {
+        run.torn = true;
+      } else {
+        if (!object.is_object()) fail("it is not a JSON object");
+        if (object.contains("format")) fail("a second run begins here; keep each in a file of its own");
+        Result result = result_from(object);
+        check_ranges(result, run.header);
+        results.erase({result.index, failed});
+        const std::pair key{result.index, result.is_failure() ? failed : result.position.value_or(-1)};
+        if (!results.try_emplace(key, std::move(result)).second) fail("it repeats an earlier result");
+      }
+    } catch (const deept::ArgumentError& error) {
+      fail(path, ", line ", number, ": ", error.what());
+    } catch (const Json::exception& error) {
+      const std::string_view message = error.what();
+      fail(path, ", line ", number, ": ", message.substr(message.find(' ') + 1));
+    }
+  }
+  if (!has_header) fail(path, ": it is empty");
+  for (auto& [key, result] : results) run.results.push_back(std::move(result));
+  return run;
+}
+
+std::string reason(int code) { return std::generic_category().message(code); }
+
+struct Contents {
+  std::string text;
+  bool gzipped;
+};
+
+Contents contents_of(const std::string& path) {
+  constexpr std::size_t longest = std::size_t{1} << 31;
+  const std::unique_ptr<gzFile_s, decltype(&gzclose)> file(gzopen(path.c_str(), "rb"), &gzclose);
+  if (!file) fail(path, ": cannot be read: ", reason(errno));
+  std::string text;
+  std::array<char, 1 << 16> piece{};
+  for (int count = 0; (count = gzread(file.get(), piece.data(), piece.size())) > 0;) {
+    text.append(piece.data(), count);
+    if (text.size() > longest) fail(path, ": it holds more than 2 GiB");
+    if (text.size() <= piece.size() && text.find("deept results") == std::string::npos) return {text, false};
+  }
+  int code = Z_OK;
+  gzerror(file.get(), &code);
+  if (code != Z_OK) fail(path, ": cannot be read: ", code == Z_ERRNO ? reason(errno) : "its gzip data is damaged");
+  return {std::move(text), gzdirect(file.get()) == 0};
+}
+
+/// What keeps `now` from adding to a file that `before` began, or nothing. A later deept may add to it.
+std::optional<std::string> difference(const RunHeader& before, const RunHeader& now) {
+  if (before.command != now.command) return "'deept " + before.command + "', not 'deept " + now.command + "'";
+  if (before.model_hash != now.model_hash) return "another model";
+  const Json options = Json::parse(one_line(now.options));  // as they would be read back
+  Json both = before.options;
+  both.update(options);
+  for (const auto& item : both.items()) {
+    const Json old = before.options.value(item.key(), Json()), given = options.value(item.key(), Json());
+    if (old == given) continue;
+    std::string flag = "--" + item.key();
+    std::replace(flag.begin(), flag.end(), '_', '-');
+    if (flag.ends_with("-sha256")) return "other contents of " + flag.substr(0, flag.size() - 7);
+    const auto shown = [](const Json& value) { return value.is_null() ? "not given" : one_line(value); };
+    return "other options: " + flag + " was " + shown(old) + ", and is now " + shown(given);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+StoredRun read_results(const std::string& path) { return parse_results(path, contents_of(path).text); }
+
+bool holds_results(const std::string& path) { return contents_of(path).text.starts_with(signature); }
+
+ResultsFile::Descriptor::~Descriptor() {
+  if (number >= 0) close(number);
+}
+
+ResultsFile::ResultsFile(std::string path, const RunHeader& header)
+    : path_(std::move(path)), file_(open(path_.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666)) {
+  struct stat status{};
+  if (file_.number < 0 || fstat(file_.number, &status) != 0) fail(path_, ": cannot be written: ", reason(errno));
+  if (!S_ISREG(status.st_mode)) fail(path_, ": --output needs a regular file; --json prints the same results");
+  // Some network file systems have no locks, and then there is none.
+  if (flock(file_.number, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    fail(path_, ": another run is writing to it");
+  std::signal(SIGXFSZ, SIG_IGN);  // a quota is then an error like a full disk
+
+  const auto [text, gzipped] = contents_of(path_);
+  if (gzipped) fail(path_, ": a gzipped file cannot be resumed; unpack it first");
+  const bool unbegun =
+      text.find('\n') == std::string::npos && (signature.starts_with(text) || text.starts_with(signature));
+  bool torn = unbegun;
+  if (!unbegun) {
+    StoredRun run = parse_results(path_, text);
+    if (const auto other = difference(run.header, header))
+      fail(path_, " holds the results of ", *other, "; give another --output");
+    earlier_ = std::move(run.results);
+    torn = run.torn;
+  }
+  size_ = torn ? text.rfind('\n') + 1 : text.size();
+  if (size_ < text.size() && ftruncate(file_.number, static_cast<off_t>(size_)) != 0) fail_to_write(errno);
+  if (unbegun) append_text(line_of(header));
+  if (!torn && !text.ends_with('\n')) append_text("\n");
+}
+
+void ResultsFile::append_text(const std::string& text) {
+  for (std::size_t done = 0; done < text.size();) {
+    const ssize_t count = write(file_.number, text.data() + done, text.size() - done);
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) {
+      const int code = errno;
+      [[maybe_unused]] const int cut = ftruncate(file_.number, static_cast<off_t>(size_));  // or else a resume does it
+      fail_to_write(code);
+    }
+    done += count;
+  }
+  size_ += text.size();
+  if (since_sync_.seconds() > 1) sync();
+}
+
+void ResultsFile::sync() {
+  if (fsync(file_.number) != 0 && errno != EINVAL) fail_to_write(errno);
+  since_sync_ = {};
+}
+
+void ResultsFile::fail_to_write(int code) const {
+  fail(path_, ": cannot be written: ", reason(code), ". It keeps the results so far, and the same command resumes");
+}
+
+}  // namespace cli

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "result_json.hpp"
+#include "stopwatch.hpp"
+
+// The files that `--output` writes (docs/long-runs.md).
+
+namespace cli {
+
+/// The first line: what was run.
+struct RunHeader {
+  std::string version;  ///< of the deept that began the file
+  std::string command;
+  std::string model;
+  std::string model_hash;
+  /// What decides the results, by the names of the flags, and `_sha256` for each file of inputs.
+  Json options;
+  std::vector<std::string> classes;
+  std::vector<Index> image_shape;  ///< empty for text
+};
+
+struct StoredRun {
+  std::string path;
+  RunHeader header;
+  std::vector<Result> results;  ///< by input and position
+  bool torn = false;            ///< the last line was cut short, and is left out
+};
+
+/// The file may be gzipped. Throws, naming the line, if it is not a results file or is damaged.
+StoredRun read_results(const std::string& path);
+
+/// Whether the file starts as a results file does.
+bool holds_results(const std::string& path);
+
+/// A results file that this process alone may add to.
+class ResultsFile {
+ public:
+  /// Begins the file, or resumes it. Throws, and changes nothing, if it holds anything but a run with this header.
+  ResultsFile(std::string path, const RunHeader& header);
+
+  std::vector<Result> take_earlier() { return std::move(earlier_); }
+
+  /// Once this returns, no death of the process can lose the result. If it throws, the file is as it was.
+  void append(const Result& result) { append_text(to_json(result) + '\n'); }
+
+  /// Waits until the disk has everything.
+  void sync();
+
+ private:
+  struct Descriptor {
+    explicit Descriptor(int opened) : number(opened) {}
+    Descriptor(const Descriptor&) = delete;
+    Descriptor& operator=(const Descriptor&) = delete;
+    ~Descriptor();
+
+    int number;
+  };
+
+  void append_text(const std::string& text);
+  [[noreturn]] void fail_to_write(int code) const;
+
+  std::string path_;
+  Descriptor file_;
+  std::size_t size_ = 0;
+  std::vector<Result> earlier_;
+  Stopwatch since_sync_;
+};
+
+}  // namespace cli

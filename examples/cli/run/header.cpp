@@ -1,0 +1,102 @@
+#include "header.hpp"
+
+#include <openssl/evp.h>
+
+#include <array>
+#include <fstream>
+#include <sstream>
+
+#include <deept/io/model_folder.hpp>
+
+#include "../fail.hpp"
+
+namespace cli {
+namespace {
+
+std::string sha256(std::istream&& in, const std::string& name) {
+  const std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> context(EVP_MD_CTX_new(), &EVP_MD_CTX_free);
+  bool good = in && context && EVP_DigestInit_ex(context.get(), EVP_sha256(), nullptr) == 1;
+  std::array<char, 1 << 16> piece{};
+  while (good && in.read(piece.data(), piece.size()).gcount() > 0)
+    good = EVP_DigestUpdate(context.get(), piece.data(), in.gcount()) == 1;
+  std::array<unsigned char, 32> digest{};
+  if (!good || in.bad() || EVP_DigestFinal_ex(context.get(), digest.data(), nullptr) != 1)
+    fail(name, ": cannot be hashed");
+  std::string text;
+  for (const unsigned byte : digest) text += {"0123456789abcdef"[byte / 16], "0123456789abcdef"[byte % 16]};
+  return text;
+}
+
+std::string hash_of_file(const std::filesystem::path& path) {
+  if (!std::filesystem::is_regular_file(path)) fail(path.string(), ": with --output this must be a regular file");
+  return sha256(std::ifstream(path, std::ios::binary), path.string());
+}
+
+/// Of the hashes of its files, a line each, so that a model may be moved or renamed.
+std::string hash_of_model(const Model& model) {
+  std::vector<std::filesystem::path> files = model.weight_files;
+  for (const char* name : {"added_tokens.json", "config.json", "preprocessor_config.json", "special_tokens_map.json",
+                           "tokenizer.json", "tokenizer_config.json", "vocab.txt"}) {
+    if (model.folder) files.push_back(model.folder->path() / name);
+  }
+  std::string lines;
+  for (const auto& file : files) lines += std::filesystem::is_regular_file(file) ? hash_of_file(file) + '\n' : "";
+  return sha256(std::istringstream(lines), model.path);
+}
+
+/// An option that was left to its default has no key, so a later deept can add options.
+Json options_of(const Settings& s) {
+  Json options = Json::object();
+  const auto add = [&](const char* key, bool applies, const Json& value = true) {
+    if (applies) options[key] = value;
+  };
+  const auto add_given = [&](const char* key, const auto& value) {
+    if (value) options[key] = *value;
+  };
+  const bool bounds = s.command != Command::predict;
+  add_given("text", s.text);
+  add_given("text_pair", s.text_pair);
+  add_given("label", s.label);
+  if (s.data) options["data_sha256"] = hash_of_file(*s.data);
+  if (s.labels) options["labels_sha256"] = hash_of_file(*s.labels);
+  if (s.dictionary) options["synonyms_sha256"] = hash_of_file(*s.dictionary);
+  add("threat", bounds, s.synonyms ? "synonyms" : "ball");
+  add("norm", bounds && !s.synonyms, name_of(s.norm));
+  add("radius", s.command == Command::certify && !s.synonyms, s.radius);
+  add_given("position", s.position);
+  add("clip", s.clip);
+  add("region", s.synonyms, s.box ? "box" : "hull");
+  add("enumerate", s.enumerate);
+  add("method", bounds, s.method);
+  add("max_symbols", s.max_symbols_given, s.schedule.defaults.max_symbols);
+  add("narrowings", s.narrowings_given, s.schedule.narrowings);
+  add("no_sum_refinement", !s.schedule.defaults.sum_refinement);
+  add("dual_norm_order", s.schedule.defaults.order == deept::DualNormOrder::lp_first, "lp-first");
+  add("converge", s.converge);
+  add("attack", s.attack);
+  add("explain", s.explain);
+  add_given("timeout", s.timeout);
+  add_given("start", s.start);
+  add_given("tolerance", s.tolerance);
+  options["arithmetic"] = name_of(s.arithmetic);
+  options["backend"] = s.thrust ? "thrust" : "eigen";
+  return options;
+}
+
+}  // namespace
+
+RunHeader header_of(const Settings& given, const Session& session) {
+  const auto shape = session.form().image_shape();
+  const Command command = given.command;
+  return {DEEPT_VERSION,
+          command == Command::predict   ? "predict"
+          : command == Command::certify ? "certify"
+                                        : "radius",
+          given.model,
+          hash_of_model(session.model()),
+          options_of(given),
+          session.class_names(),
+          shape ? shape->extents() : std::vector<Index>()};
+}
+
+}  // namespace cli

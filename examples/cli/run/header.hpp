@@ -1,0 +1,12 @@
+#pragma once
+
+#include "../results_file.hpp"
+#include "session.hpp"
+
+namespace cli {
+
+/// What identifies a run, by the contents of its files. `given` are the settings before any default that suits the
+/// model.
+RunHeader header_of(const Settings& given, const Session& session);
+
+}  // namespace cli
