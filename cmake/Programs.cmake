@@ -45,7 +45,7 @@ endfunction()
 
 deept_kernels(eigen_kernels EigenBackend)
 if(DEEPT_THRUST STREQUAL "OMP")
-  deept_kernels(thrust_kernels ThrustBackend deept_thrust)
+  deept_kernels(thrust_kernels ThrustBackend ${deept_thrust})
 endif()
 
 add_custom_target(programs)  # the examples, and the benchmarks that need no device
@@ -63,7 +63,7 @@ function(deept_program name)
     target_link_libraries(${name} PRIVATE eigen_kernels)
   endif()
   if(DEEPT_THRUST AND arg_THRUST_SOURCES)
-    target_link_libraries(${name} PRIVATE deept_thrust)
+    target_link_libraries(${name} PRIVATE ${deept_thrust})
     target_compile_definitions(${name} PRIVATE DEEPT_WITH_THRUST)
     if(DEEPT_THRUST STREQUAL "CUDA")
       set_source_files_properties(${arg_THRUST_SOURCES} PROPERTIES LANGUAGE CUDA)

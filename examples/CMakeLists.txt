@@ -31,7 +31,7 @@ if(DEEPT_THRUST STREQUAL "OMP")  # the tests' build, which has other work for th
   set(sources THRUST_SOURCES ${command})
 endif()
 deept_program(deept ${sources} LIBRARIES deept::io OpenSSL::Crypto Threads::Threads $<TARGET_NAME_IF_EXISTS:deept::onnx>)
-target_compile_definitions(deept PRIVATE DEEPT_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(deept PRIVATE DEEPT_VERSION="${PROJECT_VERSION}" $<$<TARGET_EXISTS:deept::onnx>:DEEPT_WITH_ONNX>)
 if(DEEPT_MPI)
   set(MPI_CXX_SKIP_MPICXX ON)
   find_package(MPI REQUIRED COMPONENTS CXX)
