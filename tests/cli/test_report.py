@@ -1,0 +1,105 @@
+import csv
+import io
+import json
+import re
+from html.parser import HTMLParser
+
+from harness import MODELS, ROOT, TEXT_MODEL, CommandTest, deept
+
+STORED = ROOT / "tests/cli/results/version_1.jsonl"
+MEAN = '<script>alert("1")</script>'
+
+
+class Page(HTMLParser):
+    def __init__(self, source):
+        super().__init__()
+        self.tags, self.attributes, self.texts = [], [], []
+        self.feed(source)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.attributes.append(dict(attributes))
+
+    def handle_data(self, data):
+        self.texts.append(data)
+
+    def having(self, key, value):
+        return [attributes for attributes in self.attributes if attributes.get(key, "").startswith(value)]
+
+
+class Report(CommandTest):
+    def report(self, *arguments):
+        done = deept("report", *arguments)
+        self.assertEqual((done.returncode, done.stderr), (0, ""))
+        return done.stdout
+
+    def run_into(self, name, *command):
+        self.assertEqual(deept(*command, "--output", self.folder / name).returncode, 0)
+        return self.folder / name
+
+    def test_a_file_of_version_1_opens_whole(self):
+        results = [json.loads(line) for line in STORED.read_text().splitlines()[1:]]
+        rows = list(csv.DictReader(io.StringIO(self.report(STORED, "--format", "csv"))))
+        self.assertEqual(len(rows), 4)
+        for row, result in zip(rows, results):
+            for key in ("position", "radius", "attack_radius", "margin", "passes", "seconds"):
+                self.assertEqual(float(row[key]), result[key])
+            self.assertEqual((row["sentence"], row["token"]), ("a fun film .", result["tokens"][result["position"]]))
+
+    def test_runs_stand_side_by_side(self):
+        header, *lines = STORED.read_text().splitlines()
+        results = [json.loads(line) | {"radius": radius} for line, radius in zip(lines, (0.1, 0.2, 0.3, 0.4))]
+        results[3] |= {"verdict": "misclassified", "radius": 0}
+        other = self.write("other.jsonl", "\n".join([header, *map(json.dumps, results)]))
+        titles, first, second = (re.split(r"  +", line) for line in self.report(STORED, other).splitlines())
+        row = dict(zip(titles, second))
+        self.assertEqual((first[0], row["run"], row["certified"]), ("version_1", "other", "3 (75%)"))
+        self.assertEqual((row["least radius"], row["mean radius"], row["misclassified"]), ("0.1", "0.2", "1"))
+
+        page = Page(self.report(other, "--format", "html"))
+        certified, attack = page.having("class", "curve")
+        heights = [float(y) for y in re.findall(r"[ V]([\d.]+)", certified["d"])]
+        self.assertEqual([round((252 - y) / 240, 3) for y in heights], [0.75, 0.5, 0.25, 0])
+        self.assertIn("attack", attack["class"])
+        shades = [float(word["style"].split("/")[1][:-1]) for word in page.having("style", "background")]
+        self.assertEqual((len(shades), shades), (3, sorted(set(shades))))
+
+    def test_text_stays_text(self):
+        sentences = [{"tokens": [MEAN, "good"], "synonyms": [[], ["bad"]]}, {"tokens": ["=1+1", "good"]}]
+        data = self.write("data.jsonl", "\n".join(map(json.dumps, sentences)))
+        model = self.text_model(id2label={"0": "<b>no", "1": "\x1b[31myes"})
+        results = self.run_into('"><i>.jsonl', "certify", model, "--data", data, "--threat", "synonyms")
+        self.report(results, "--output", self.folder / "report.html")
+        page = Page((self.folder / "report.html").read_text())
+        self.assertFalse({"script", "b", "i", "link"} & set(page.tags))
+        self.assertTrue({MEAN, "<b>no", "bad", '"><i>'} <= set(page.texts))
+        self.assertIn("mark", page.tags)
+        self.report(results, "--output", self.folder / "report.csv")
+        with open(self.folder / "report.csv", newline="") as file:
+            rows = list(csv.DictReader(file))
+        self.assertEqual([row["sentence"] for row in rows], [MEAN + " good", "'=1+1 good"])
+        self.assertEqual(rows[0]["counterexample"], MEAN + " bad")
+
+    def test_an_image_that_breaks_is_shown(self):
+        ball = ["--data", MODELS / "seven.png", "--norm", "inf", "--radius", 0.5, "--attack", "--clip"]
+        page = Page(self.report(self.run_into("r.jsonl", "certify", MODELS / "digits-mlp", *ball), "--format", "html"))
+        self.assertEqual((len(page.having("src", "data:image/png;base64,iVBOR")), page.tags.count("circle")), (1, 2))
+
+    def test_predictions_and_a_run_without_results_have_reports_too(self):
+        predicted = self.run_into("p.jsonl", "predict", TEXT_MODEL, "--text", "fun")
+        begun = self.write("begun.jsonl", STORED.read_text().splitlines()[0])
+        for form, expected in [("summary", "begun"), ("csv", '"fun"'), ("html", "positive")]:
+            self.assertIn(expected, self.report(predicted, begun, "--format", form))
+
+    def test_refusals(self):
+        results = self.write("r.jsonl", STORED.read_text())
+        self.assert_refused("it holds results", "report", results, "--output", results)
+        self.assertEqual(results.read_text(), STORED.read_text())
+        self.assert_refused("cannot be written", "report", results, "--output", self.folder / "no/page.html")
+        self.assert_refused("cannot be read", "report", self.folder / "missing.jsonl")
+        self.assert_refused("it is empty", "report", self.write("empty.jsonl", ""))
+        self.assert_refused("not the header", "report", self.write("bare.jsonl", STORED.read_text().split("\n", 1)[1]))
+        self.assert_refused("a second run", "report", self.write("two.jsonl", STORED.read_text() * 2))
+        self.assert_refused("too deeply", "report", self.write("deep.jsonl", STORED.read_text() + "[" * 100_000))
+        cut = deept("report", self.write("cut.jsonl", STORED.read_text()[:-9]))
+        self.assertEqual((cut.returncode, "cut short" in cut.stderr, "3 (100%)" in cut.stdout), (0, True, True))

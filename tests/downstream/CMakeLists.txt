@@ -1,0 +1,20 @@
+# A user's project. test_downstream.py copies it out of the checkout, and builds it in each WAY.
+cmake_minimum_required(VERSION 3.22)
+project(my_verifier LANGUAGES CXX)
+
+if(WAY STREQUAL "package")
+  find_package(deept 0.1 REQUIRED COMPONENTS ${COMPONENTS})
+elseif(WAY STREQUAL "fetch")
+  include(FetchContent)
+  FetchContent_Declare(deept GIT_REPOSITORY ${DEEPT_URL} GIT_TAG main)
+  FetchContent_MakeAvailable(deept)
+else()
+  add_subdirectory(deept)
+endif()
+
+add_executable(my_verifier main.cpp)
+target_link_libraries(my_verifier PRIVATE deept::deept)
+foreach(component IN LISTS COMPONENTS)
+  target_link_libraries(my_verifier PRIVATE deept::${component})
+  target_compile_definitions(my_verifier PRIVATE WITH_${component})
+endforeach()
