@@ -21,7 +21,7 @@ struct Counting : B {
   using T = typename B::Scalar;
 
   template <class Run>
-  static Work work_of(Run run) {
+  static Work work_of(const Run& run) {
     operations_ = bytes_ = 0;
     counts_ = true;
     run();

@@ -22,7 +22,7 @@ Linear<B> random_linear(Index outputs = features) {
   return {random_tensor<B>(outputs, features, 0.04), random_tensor<B>(1, outputs, 0.1)};
 }
 Attention<B> random_attention() { return {random_linear(), random_linear(), random_linear(), random_linear(), 4}; }
-LayerNorm<B> unit_norm(Normalise kind) {
+LayerNorm<B> unit_norm(LayerNormKind kind) {
   return {Tensor<B>::constant({features}, 1), Tensor<B>::constant({features}, 0), kind};
 }
 
@@ -30,7 +30,7 @@ template <Zonotope Z>
 void add_pass(const std::string& name, const Options& options) {
   add(name,
       [options](benchmark::State& state) {
-        const LayerNorm<B> centre = unit_norm(Normalise::mean);
+        const LayerNorm<B> centre = unit_norm(LayerNormKind::mean);
         const EncoderLayer<B> layer{random_attention(), centre, random_linear(), random_linear(), centre};
         const Tensor<B> input = random_tensor<B>(state.range(0), features, 0.1);
         const Bert<B> model{input,           input,           centre, std::vector(state.range(1), layer),
@@ -68,7 +68,7 @@ void add_all(const std::string& norm) {
   each("sqrt", [](const Z& x) { return sqrt(x); });
   each("inverse_sqrt", [](const Z& x) { return inverse_sqrt(x); });
   each("log_softmax", [](const Z& x) { return log_softmax(reshape(x, {x.size() / 16, 16})); });
-  each("layer_norm/mean", [norm = unit_norm(Normalise::mean)](const Z& x) { return layer_norm(x, norm); });
+  each("layer_norm/mean", [norm = unit_norm(LayerNormKind::mean)](const Z& x) { return layer_norm(x, norm); });
 
   const auto image = [](const Z& x) { return reshape(x, {8, x.size() / 128, 16}); };
   const Tensor<B> ones = Tensor<B>::constant({8}, 1);
@@ -88,9 +88,9 @@ void add_all(const std::string& norm) {
     each("softmax/" + name, [o](const Z& x) { return softmax(reshape(x, {x.size() / 16, 16}), o); });
     each("attention/" + name, [o, weights = random_attention()](const Z& x) { return self_attention(x, weights, o); });
     each("layer_norm/" + name,
-         [o, norm = unit_norm(Normalise::mean_and_variance)](const Z& x) { return layer_norm(x, norm, o); });
+         [o, norm = unit_norm(LayerNormKind::mean_and_variance)](const Z& x) { return layer_norm(x, norm, o); });
     each("rms_norm/" + name,
-         [o, norm = unit_norm(Normalise::root_mean_square)](const Z& x) { return layer_norm(x, norm, o); });
+         [o, norm = unit_norm(LayerNormKind::root_mean_square)](const Z& x) { return layer_norm(x, norm, o); });
     add_pass<Z>(std::string("pass/").append(name).append("/").append(norm), o);
   }
 }
@@ -102,5 +102,5 @@ int main(int argc, char** argv) {
   bench::add_all<deept::MultiNormZonotope<bench::Arithmetic, deept::L1>>("l1");
   bench::add_all<deept::MultiNormZonotope<bench::Arithmetic, deept::L2>>("l2");
   bench::add_all<deept::MultiNormZonotope<bench::Arithmetic, deept::LInf>>("linf");
-  return bench::run(argc, argv);
+  return ::bench::run(argc, argv);
 }

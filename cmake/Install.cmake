@@ -9,8 +9,8 @@ configure_package_config_file(cmake/package/deeptConfig.cmake.in package/deeptCo
 write_basic_package_version_file(package/deeptConfigVersion.cmake COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
 install(DIRECTORY cmake/package/ ${PROJECT_BINARY_DIR}/package/ DESTINATION ${package} FILES_MATCHING PATTERN *.cmake)
 install(DIRECTORY include/deept TYPE INCLUDE)
-install(DIRECTORY docs TYPE DOC)
-install(FILES README.md LICENSE TYPE DOC)
+install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/deept)
+install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/deept)
 if(TARGET deept)
   set_target_properties(deept PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)  # libraries in a conda environment, say
   install(TARGETS deept)

@@ -43,4 +43,4 @@ target_include_directories(deept SYSTEM PRIVATE ${DEEPT_CLI11_INCLUDE})
 
 deept_example(transformer "positive.*fun: certified up to 0\\.[1-9]" LIBRARIES deept::io)
 deept_example(mnist_mlp "a 7, certified up to 0\\.0[1-9].*a [^7] at 0\\.[0-9]" LIBRARIES deept::io)
-deept_example(new_architecture "a 7, certified up to [0-9]\\.[0-9]" LIBRARIES deept::io)
+deept_example(new_architecture "a 7, certified up to [0-9]\\.[0-9]+ in l2\nbroken" LIBRARIES deept::io)

@@ -12,7 +12,7 @@ int main() try {
   const Eigen::Vector2f zero(0, 0), ones(1, 1);
   const deept::Linear<Backend> same{identity, zero};
   const deept::Attention<Backend> attention{same, same, same, same, /*heads=*/1};
-  const deept::LayerNorm<Backend> norm{ones, zero, deept::Normalise::mean};
+  const deept::LayerNorm<Backend> norm{ones, zero, deept::LayerNormKind::mean};
   const Eigen::Matrix2f w1{{1.0F, -0.5F}, {-1.0F, 0.5F}}, w2{{1.0F, -1.0F}, {-0.5F, 1.0F}};
 
   // Three tokens of two features. The network reads the first, and the last is perturbed.

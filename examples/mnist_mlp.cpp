@@ -18,7 +18,7 @@ int main(int argc, char** argv) try {
   const deept::Perturbation every_pixel{.norm = deept::NormKind::linf, .clip = true};
   const double radius = certified_radius(model, image, every_pixel, label).radius;
   std::cout << "a " << label << ", certified up to " << radius << '\n';
-  if (const auto found = nearest_attack(model, image, every_pixel, label, 0.01)) {
+  if (const auto found = nearest_attack(model, image, every_pixel, 0.01, label)) {
     std::cout << "a " << found->prediction.label << " at " << found->distance << '\n';
   }
 } catch (const std::exception& error) {

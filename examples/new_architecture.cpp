@@ -4,6 +4,7 @@
 
 #include <deept/io/images.hpp>
 #include <deept/io/safetensors.hpp>
+#include <deept/verify/attack.hpp>
 #include <deept/verify/certify.hpp>
 #include <deept/zonotope.hpp>
 
@@ -52,8 +53,13 @@ int main() try {
 
   const deept::Tensor<Backend> image({784}, deept::Images::read(DEEPT_MODELS "/seven.png", {784}).at(0));
   const deept::Index label = deept::predict(model, image).label;
-  std::cout << "a " << label << ", certified up to "
-            << deept::certified_radius(model, image, {deept::NormKind::l2}, label).radius << " in l2\n";
+
+  deept::Schedule schedule;
+  schedule.rigorous = true;
+  const double radius = certified_radius(model, image, {deept::NormKind::l2}, label, schedule).radius;
+  const auto broken = nearest_attack(model, image, {deept::NormKind::l2}, radius, label);
+  std::cout << "a " << label << ", certified up to " << radius << " in l2\n";
+  if (broken) std::cout << (broken->distance > radius ? "broken at " : "WRONG: broken at ") << broken->distance << '\n';
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

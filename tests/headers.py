@@ -17,6 +17,17 @@ class Headers(unittest.TestCase):
         self.assertIn("DEEPT_HD", macros)
         self.assertEqual([name for name in macros if not name.startswith("DEEPT_")], [])
 
+    def test_includes_go_one_way(self):
+        order = ["backend", "domain", "transformers", "networks", "verify", "io"]
+        for rank, folder in enumerate(order):
+            for header in (INCLUDE / "deept" / folder).rglob("*.hpp"):
+                used = re.findall(r"#include <deept/(\w+)/", header.read_text())
+                self.assertLessEqual(set(used), set(order[: rank + 1]), header)
+
+    def test_the_command_uses_nothing_private(self):
+        sources = (INCLUDE.parent / "examples").rglob("*.?pp")
+        self.assertEqual([source for source in sources if "detail::" in source.read_text()], [])
+
     def test_fast_math_is_refused(self):
         for flag, refused in (("-O2", False), ("-ffast-math", True), ("-Ofast", True), ("-ffinite-math-only", True)):
             command = [COMPILER, "-std=c++20", flag, "-E", "-I", INCLUDE, "-x", "c++", "-"]

@@ -42,6 +42,8 @@
   how template decltype(magnitudes<B>) magnitudes<B>;                                                              \
   how template decltype(map_rows<B>) map_rows<B>;                                                                  \
   how template decltype(attempt<B>) attempt<B>;                                                                    \
+  how template decltype(first_fall<B>) first_fall<B>;                                                              \
+  how template decltype(joined<B>) joined<B>;                                                                      \
   how template decltype(reduced<B>) reduced<B>;                                                                    \
   how template decltype(squared_lengths<B>) squared_lengths<B>;                                                    \
   how template decltype(tight_tanh<B>) tight_tanh<B>;                                                              \

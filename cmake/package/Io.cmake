@@ -1,6 +1,6 @@
 # deept::io: the readers of models, vocabularies, data sets and properties.
 
-find_path(DEEPT_XTENSOR_INCLUDE NAMES xtensor/xarray.hpp xtensor/containers/xarray.hpp)
+find_path(DEEPT_XTENSOR_INCLUDE NAMES xtensor/containers/xarray.hpp xtensor/xarray.hpp)
 find_path(DEEPT_JSON_INCLUDE nlohmann/json.hpp)
 find_path(DEEPT_UTF8PROC_INCLUDE utf8proc.h)
 find_library(DEEPT_UTF8PROC_LIBRARY utf8proc)

@@ -60,8 +60,8 @@ class NetworkReference final : public Reference {
   }
 
   std::optional<deept::Counterexample> nearest_attack(const Values& input, const deept::Perturbation& perturbation,
-                                                      Index label, double start) const override {
-    return deept::nearest_attack(network_, {input.shape, input.numbers}, perturbation, label, start);
+                                                      double start, Index label) const override {
+    return deept::nearest_attack(network_, {input.shape, input.numbers}, perturbation, start, label);
   }
 
   std::optional<deept::SubstitutionCounterexample> attack(const deept::Substitutions& set, Index label) const override {
@@ -72,8 +72,8 @@ class NetworkReference final : public Reference {
     return deept::enumerate(network_, set, label);
   }
 
-  deept::Decision decide(const deept::Substitutions& set, Index label, const Engine& engine,
-                         double seconds) const override {
+  deept::SubstitutionDecision decide(const deept::Substitutions& set, Index label, const Engine& engine,
+                                     double seconds) const override {
     return deept::decide(
         network_, set, label, [&](const deept::Substitutions& part) { return engine.certify(part, label); }, seconds);
   }

@@ -46,14 +46,14 @@ class Reference : public InputForm {
   virtual std::optional<deept::Counterexample> attack(const Values& input, const deept::Perturbation& perturbation,
                                                       double radius, Index label) const = 0;
   virtual std::optional<deept::Counterexample> nearest_attack(const Values& input,
-                                                              const deept::Perturbation& perturbation, Index label,
-                                                              double start) const = 0;
+                                                              const deept::Perturbation& perturbation, double start,
+                                                              Index label) const = 0;
   virtual std::optional<deept::SubstitutionCounterexample> attack(const deept::Substitutions& set,
                                                                   Index label) const = 0;
   virtual deept::Enumeration enumerate(const deept::Substitutions& set, Index label) const = 0;
   /// Branches, with bounds from `engine`.
-  virtual deept::Decision decide(const deept::Substitutions& set, Index label, const Engine& engine,
-                                 double seconds) const = 0;
+  virtual deept::SubstitutionDecision decide(const deept::Substitutions& set, Index label, const Engine& engine,
+                                             double seconds) const = 0;
 };
 
 std::unique_ptr<Reference> load_reference(const Model& model);

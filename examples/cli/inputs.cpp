@@ -27,7 +27,7 @@ class Labels {
       deept::parse_label(*settings.label, names_);
       std::fill(texts_.begin(), texts_.end(), settings.label);
     } else if (settings.labels) {
-      file_ = deept::read_label_file(*settings.labels);
+      file_ = deept::read_labels(*settings.labels);
       const std::vector<std::string>& read = file_->labels;
       if (read.size() != texts_.size())
         fail(*settings.labels, " has ", read.size(), " labels, but ", *settings.data, " has ", texts_.size(),
@@ -86,10 +86,10 @@ class Labels {
 };
 
 Inputs select(const Settings& settings, Index count, std::function<Input(Index)> at) {
-  if (!settings.index) return {0, std::min(count, settings.first.value_or(count)), std::move(at)};
+  if (!settings.index) return {0, std::min(count, settings.first.value_or(count)), count, std::move(at)};
   if (*settings.index >= count)
     fail("--index ", *settings.index, " is past the end: ", *settings.data, " has ", count, " inputs");
-  return {*settings.index, *settings.index + 1, std::move(at)};
+  return {*settings.index, *settings.index + 1, count, std::move(at)};
 }
 
 Inputs open_images(const Settings& settings, const deept::Shape& shape, const std::vector<std::string>& names) {

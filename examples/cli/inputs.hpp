@@ -33,6 +33,7 @@ struct Input {
 struct Inputs {
   Index begin;
   Index end;
+  Index count;  ///< of all in the data
   /// Throws if that input is bad. Others may still be good.
   std::function<Input(Index)> at;
 };

@@ -79,7 +79,7 @@ class HostMethod final : public MonDeqMethod {
       result.figures = {{"lipschitz", constants_->whole}, {"closed_form_lipschitz", constants_->closed_form}};
     } else if (settings_.method == "sdp") {
       result.margins = deept::sdp_margins(model_, input, perturbation_, radius, label,
-                                          {.converge = settings_.converge, .timeout = seconds});
+                                          {.converge = settings_.converge, .seconds = seconds});
       result.margin = *std::min_element(result.margins.begin(), result.margins.end());
     } else if (settings_.method == "ellipsoid") {
       const auto [least, closed_form] =

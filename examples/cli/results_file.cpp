@@ -24,7 +24,8 @@ std::string line_of(const RunHeader& header) {
   Json object{{"format", "deept results"},       {"format_version", format_version},
               {"deept_version", header.version}, {"command", header.command},
               {"model", header.model},           {"model_sha256", header.model_hash},
-              {"options", header.options},       {"classes", header.classes}};
+              {"options", header.options},       {"inputs", header.inputs},
+              {"classes", header.classes}};
   if (!header.image_shape.empty()) object["image_shape"] = header.image_shape;
   return one_line(object) + '\n';
 }
@@ -43,6 +44,7 @@ RunHeader header_from(const Json& object) {
           object.at("model"),
           object.at("model_sha256"),
           object.at("options"),
+          object.at("inputs"),
           object.at("classes").get<std::vector<std::string>>(),
           object.value("image_shape", std::vector<Index>())};
 }
@@ -51,6 +53,8 @@ RunHeader header_from(const Json& object) {
 void check_ranges(const Result& result, const RunHeader& header) {
   const auto within = [](const std::optional<Index>& k, Index size) { return !k || (0 <= *k && *k < size); };
   const Index classes = std::ssize(header.classes);
+  if (!within(result.index, header.inputs)) fail("its index is not one of the inputs");
+  if (result.radius.value_or(0) < 0) fail("its radius is negative");
   if (!within(result.position, std::ssize(result.tokens))) fail("its position is not one of its tokens");
   if (!within(result.label, classes) || (result.prediction && !within(result.prediction->label, classes)) ||
       (result.witness && !within(result.witness->prediction.label, classes)))
@@ -66,32 +70,74 @@ Json parse_line(std::string_view line) {
   return Json::parse(line, shallow, /*allow_exceptions=*/false);
 }
 
-/// A later line for an input replaces an earlier failure of it.
-StoredRun parse_results(const std::string& path, std::string_view text) {
-  StoredRun run{path, {}, {}};
+std::string reason(int code) { return std::generic_category().message(code); }
+
+/// The lines of a file, gzipped or not.
+class Lines {
+ public:
+  explicit Lines(const std::string& path) : path_(path), file_(gzopen(path.c_str(), "rb"), &gzclose) {
+    if (!file_) fail(path, ": cannot be read: ", reason(errno));
+  }
+
+  bool gzipped() const { return gzdirect(file_.get()) == 0; }
+
+  /// With its line break, if it has one. Empty at the end.
+  std::string next() {
+    constexpr std::size_t longest = std::size_t{1} << 28;
+    std::string line;
+    while (!line.ends_with('\n')) {
+      const auto before = gztell(file_.get());
+      if (!gzgets(file_.get(), piece_.data(), static_cast<int>(piece_.size()))) break;
+      line.append(piece_.data(), gztell(file_.get()) - before);
+      if (line.size() > longest) fail(path_, ": a line is longer than 256 MiB");
+    }
+    int code = Z_OK;
+    gzerror(file_.get(), &code);
+    if (code != Z_OK) fail(path_, ": cannot be read: ", code == Z_ERRNO ? reason(errno) : "its gzip data is damaged");
+    return line;
+  }
+
+ private:
+  std::string path_;
+  std::unique_ptr<gzFile_s, decltype(&gzclose)> file_;
+  std::array<char, 1 << 16> piece_{};
+};
+
+struct Parsed {
+  StoredRun run;
+  std::size_t bytes = 0;  ///< without a line that is cut short
+  bool ends_a_line = true;
+};
+
+/// A later line for an input replaces an earlier failure of it. Of two for the same position, the first stands.
+Parsed parse_results(const std::string& path) {
+  Parsed parsed{{path, {}, {}}};
+  StoredRun& run = parsed.run;
   std::map<std::pair<Index, Index>, Result> results;
   constexpr Index failed = std::numeric_limits<Index>::max();
   bool has_header = false;
-  for (Index number = 1; !text.empty(); ++number) {
-    const std::string_view line = text.substr(0, text.find('\n'));
-    const bool ended = line.size() < text.size();
-    text.remove_prefix(line.size() + (ended ? 1 : 0));
-    if (line.find_first_not_of(" \t\r") == std::string_view::npos) continue;
+  Lines lines(path);
+  Index number = 1;
+  for (std::string line; !(line = lines.next()).empty(); ++number) {
     try {
-      const Json object = parse_line(line);
+      const bool is_blank = line.find_first_not_of(" \t\r\n") == std::string::npos;
+      const Json object = is_blank ? Json() : parse_line(line);
+      run.torn = has_header && object.is_discarded() && !line.ends_with('\n');
+      if (run.torn) break;
+      parsed.bytes += line.size();
+      parsed.ends_a_line = line.ends_with('\n');
+      if (is_blank) continue;
       if (!std::exchange(has_header, true)) {
         run.header = header_from(object);
-      } else if (object.is_discarded() && !ended) {
-        run.torn = true;
-      } else {
-        if (!object.is_object()) fail("it is not a JSON object");
-        if (object.contains("format")) fail("a second run begins here; keep each in a file of its own");
-        Result result = result_from(object);
-        check_ranges(result, run.header);
-        results.erase({result.index, failed});
-        const std::pair key{result.index, result.is_failure() ? failed : result.position.value_or(-1)};
-        if (!results.try_emplace(key, std::move(result)).second) fail("it repeats an earlier result");
+        continue;
       }
+      if (!object.is_object()) fail("it is not a JSON object");
+      if (object.contains("format")) fail("a second run begins here; keep each in a file of its own");
+      Result result = result_from(object);
+      check_ranges(result, run.header);
+      results.erase({result.index, failed});
+      const std::pair key{result.index, result.is_failure() ? failed : result.position.value_or(-1)};
+      results.try_emplace(key, std::move(result));
     } catch (const deept::ArgumentError& error) {
       fail(path, ", line ", number, ": ", error.what());
     } catch (const Json::exception& error) {
@@ -101,31 +147,7 @@ StoredRun parse_results(const std::string& path, std::string_view text) {
   }
   if (!has_header) fail(path, ": it is empty");
   for (auto& [key, result] : results) run.results.push_back(std::move(result));
-  return run;
-}
-
-std::string reason(int code) { return std::generic_category().message(code); }
-
-struct Contents {
-  std::string text;
-  bool gzipped;
-};
-
-Contents contents_of(const std::string& path) {
-  constexpr std::size_t longest = std::size_t{1} << 31;
-  const std::unique_ptr<gzFile_s, decltype(&gzclose)> file(gzopen(path.c_str(), "rb"), &gzclose);
-  if (!file) fail(path, ": cannot be read: ", reason(errno));
-  std::string text;
-  std::array<char, 1 << 16> piece{};
-  for (int count = 0; (count = gzread(file.get(), piece.data(), piece.size())) > 0;) {
-    text.append(piece.data(), count);
-    if (text.size() > longest) fail(path, ": it holds more than 2 GiB");
-    if (text.size() <= piece.size() && text.find("deept results") == std::string::npos) return {text, false};
-  }
-  int code = Z_OK;
-  gzerror(file.get(), &code);
-  if (code != Z_OK) fail(path, ": cannot be read: ", code == Z_ERRNO ? reason(errno) : "its gzip data is damaged");
-  return {std::move(text), gzdirect(file.get()) == 0};
+  return parsed;
 }
 
 /// What keeps `now` from adding to a file that `before` began, or nothing. A later deept may add to it.
@@ -149,9 +171,9 @@ std::optional<std::string> difference(const RunHeader& before, const RunHeader& 
 
 }  // namespace
 
-StoredRun read_results(const std::string& path) { return parse_results(path, contents_of(path).text); }
+StoredRun read_results(const std::string& path) { return parse_results(path).run; }
 
-bool holds_results(const std::string& path) { return contents_of(path).text.starts_with(signature); }
+bool holds_results(const std::string& path) { return Lines(path).next().find("deept results") != std::string::npos; }
 
 ResultsFile::Descriptor::~Descriptor() {
   if (number >= 0) close(number);
@@ -167,22 +189,26 @@ ResultsFile::ResultsFile(std::string path, const RunHeader& header)
     fail(path_, ": another run is writing to it");
   std::signal(SIGXFSZ, SIG_IGN);  // a quota is then an error like a full disk
 
-  const auto [text, gzipped] = contents_of(path_);
-  if (gzipped) fail(path_, ": a gzipped file cannot be resumed; unpack it first");
-  const bool unbegun =
-      text.find('\n') == std::string::npos && (signature.starts_with(text) || text.starts_with(signature));
-  bool torn = unbegun;
-  if (!unbegun) {
-    StoredRun run = parse_results(path_, text);
-    if (const auto other = difference(run.header, header))
+  Lines lines(path_);
+  const std::string first = lines.next();
+  if (!first.empty() && lines.gzipped()) fail(path_, ": a gzipped file cannot be resumed; unpack it first");
+  const bool torn_header = !first.ends_with('\n') && (signature.starts_with(first) || first.starts_with(signature));
+  Parsed parsed = torn_header ? Parsed() : parse_results(path_);
+  earlier_ = std::move(parsed.run.results);
+  if (!earlier_.empty()) {
+    if (const auto other = difference(parsed.run.header, header))
       fail(path_, " holds the results of ", *other, "; give another --output");
-    earlier_ = std::move(run.results);
-    torn = run.torn;
+    if (parsed.run.header.version != header.version) later_version_ = header.version;
+    size_ = parsed.bytes;
   }
-  size_ = torn ? text.rfind('\n') + 1 : text.size();
-  if (size_ < text.size() && ftruncate(file_.number, static_cast<off_t>(size_)) != 0) fail_to_write(errno);
-  if (unbegun) append_text(line_of(header));
-  if (!torn && !text.ends_with('\n')) append_text("\n");
+  if (ftruncate(file_.number, static_cast<off_t>(size_)) != 0) fail_to_write(errno);
+  append_text(earlier_.empty() ? line_of(header) : parsed.ends_a_line ? "" : "\n");
+}
+
+void ResultsFile::append(const Result& result) {
+  std::string line = to_json(result);
+  if (!later_version_.empty()) line.insert(line.size() - 1, ",\"deept_version\":" + one_line(later_version_));
+  append_text(line + '\n');
 }
 
 void ResultsFile::append_text(const std::string& text) {

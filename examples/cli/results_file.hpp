@@ -18,6 +18,7 @@ struct RunHeader {
   std::string model_hash;
   /// What decides the results, by the names of the flags, and `_sha256` for each file of inputs.
   Json options;
+  Index inputs;  ///< in the data, whichever of them were asked for
   std::vector<std::string> classes;
   std::vector<Index> image_shape;  ///< empty for text
 };
@@ -32,19 +33,20 @@ struct StoredRun {
 /// The file may be gzipped. Throws, naming the line, if it is not a results file or is damaged.
 StoredRun read_results(const std::string& path);
 
-/// Whether the file starts as a results file does.
+/// Whether the first line of the file looks like a header, even a damaged one.
 bool holds_results(const std::string& path);
 
 /// A results file that this process alone may add to.
 class ResultsFile {
  public:
-  /// Begins the file, or resumes it. Throws, and changes nothing, if it holds anything but a run with this header.
+  /// Begins the file, or resumes it. Throws, and changes nothing, if it holds anything but a run with this header, or
+  /// one without results.
   ResultsFile(std::string path, const RunHeader& header);
 
   std::vector<Result> take_earlier() { return std::move(earlier_); }
 
   /// Once this returns, no death of the process can lose the result. If it throws, the file is as it was.
-  void append(const Result& result) { append_text(to_json(result) + '\n'); }
+  void append(const Result& result);
 
   /// Waits until the disk has everything.
   void sync();
@@ -65,6 +67,7 @@ class ResultsFile {
   std::string path_;
   Descriptor file_;
   std::size_t size_ = 0;
+  std::string later_version_;  // this deept's, unless it began the file
   std::vector<Result> earlier_;
   Stopwatch since_sync_;
 };

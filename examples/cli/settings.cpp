@@ -121,7 +121,7 @@ void add_method_options(CLI::App& app, Settings& s, Words& w) {
 void add_search_options(CLI::App& app, Words& w) {
   app.option_defaults()->group("Search");
   app.add_option("--start", w.start, "The first radius to try [a guess from the norm and the model]")->type_name("R");
-  app.add_option("--tolerance", w.tolerance, "End within this share of a radius that failed [0.001; a wide model: 0.1]")
+  app.add_option("--tolerance", w.tolerance, "End within this share of the largest radius [0.001; a wide model: 0.1]")
       ->type_name("SHARE");
 }
 
@@ -280,6 +280,10 @@ std::optional<Settings> parse_arguments(int argc, char** argv) {
   if (w.max_memory) s.max_memory = parse_size(*w.max_memory);
   for (const Arithmetic each : {Arithmetic::float32, Arithmetic::float64}) {
     if (w.arithmetic == name_of(each)) s.arithmetic = each;
+  }
+  for (const char* ending : {".csv", ".html", ".gz"}) {
+    if (s.output && s.output->ends_with(ending))
+      fail("--output is plain JSON Lines, not ", ending, "; 'deept report' makes the other forms from it");
   }
   s.thrust = w.backend == "thrust";
   if (s.thrust && s.jobs > 1) fail("--backend thrust runs one input at a time, so --jobs must be 1");

@@ -137,7 +137,7 @@ void Verifier::certify_synonyms(const Input& input, Result& result) const {
     result.arithmetic = Arithmetic::float64;
     found = all.counterexample;
   } else if (settings_.schedule.defaults.method == deept::Method::tight) {
-    const deept::Decision decision =
+    const deept::SubstitutionDecision decision =
         reference_.decide(set, *result.label, *engine_, settings_.timeout.value_or(default_branching_seconds));
     record(decision.bound, result);
     found = decision.counterexample;
@@ -171,14 +171,14 @@ deept::CertifiedRadius Verifier::search(const Input& input, double guess, const 
 
 void Verifier::find_radius(const Input& input, double guess, Result& result) const {
   const deept::CertifiedRadius best = search(input, guess, result);
-  record({best.margin, best.passes, best.rigorous, best.timed_out, best.memory_limited}, result);
+  record({best.margin, best.passes, best.timed_out, best.memory_limited, best.rigorous}, result);
   result.radius = best.radius;
   if (best.radius == 0) result.verdict = Verdict::unknown;
   if (!settings_.attack) return;
   // A wide model's certified radius is too far below any counterexample to start from.
   const double start =
       std::max(best.radius > 0 ? best.radius : guess, settings_.start ? first_guess(settings_.norm) : 0);
-  const auto found = reference_.nearest_attack(input.values, perturbation(result), *result.label, start);
+  const auto found = reference_.nearest_attack(input.values, perturbation(result), start, *result.label);
   if (!found) return;
   result.attack_radius = found->distance;
   result.witness = witness_of(*found, input, result.position);

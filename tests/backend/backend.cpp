@@ -77,7 +77,8 @@ TEMPLATE_TEST_CASE("the CPU's product is right in the narrowest registers and in
   Matrix b = random_matrix(depth, n, random);
   b.row(1).setZero();
   b.row(2).head(n - 1).setZero();
-  const Plain left = a.cast<TestType>(), right = (transposed ? Matrix(b.transpose()) : b).cast<TestType>();
+  const Plain left = Plain::NullaryExpr(n, depth, [&](Index i, Index k) { return static_cast<TestType>(a(i, k)); });
+  const Plain right = (transposed ? Matrix(b.transpose()) : b).cast<TestType>();
   for (const auto multiply : {detail::multiply_with_registers<TestType, 16>, detail::multiply_tile<TestType>}) {
     Plain c = Plain::Constant(n, n, 9);
     const MatrixProduct<TestType> product{

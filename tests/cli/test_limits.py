@@ -23,14 +23,16 @@ class Limits(CommandTest):
         self.assertTrue(capped_bytes < min(160e6, free_bytes), (capped_bytes, free_bytes))
 
     def test_a_pass_that_cannot_fit_says_how_much_it_needs(self):
-        inputs, neurons = 8, 60_000
-        layers = {"0.weight": ([neurons, inputs], [1] * (neurons * inputs)), "0.bias": ([neurons], [0] * neurons)}
-        layers |= {"2.weight": ([2, neurons], [1] * (2 * neurons)), "2.bias": ([2], [0, 1])}
+        # The last wide layer holds a coefficient for each of its neurons and each of the first's.
+        inputs, widths, layers = 1, [1, 3000, 1, 3000, 2], {}
+        for k, (before, after) in enumerate(zip(widths, widths[1:])):
+            layers[f"{2 * k}.weight"] = ([after, before], [1] * (after * before))
+            layers[f"{2 * k}.bias"] = ([after], [0] * after)
         self.write("wide/model.safetensors", safetensors(layers))
         model = self.write("wide/config.json", json.dumps({"model_type": "mlp", "input_size": inputs})).parent
         ball = ["--data", self.write("x.npy", npy([[0] * inputs])), "--norm", 2, "--radius", 1]
-        (result,) = self.results("certify", model, *ball, "--max-memory", "62MB", status=2)
-        self.assertRegex(result["error"], r"needs at least \d+ MB, but --max-memory is 62 MB")
+        (result,) = self.results("certify", model, *ball, "--max-memory", "80MB", status=2)
+        self.assertRegex(result["error"], r"needs at least \d+ MB, but --max-memory is 80 MB")
 
     def test_a_model_too_large_for_the_limit_is_refused_unread(self):
         size = 4 * 65_536 * 3_072

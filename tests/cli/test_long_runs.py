@@ -100,13 +100,13 @@ class LongRuns(LongRunTest):
     def test_more_inputs_or_a_moved_model_may_follow(self):
         deept(*self.kept, "--first", 1)
         moved = shutil.copytree(TEXT_MODEL, self.folder / "moved")
-        deept("radius", moved, *self.kept[2:], "--first", 2, "--max-memory", "2GB")
+        deept("radius", moved, *self.kept[2:], "--first", 2, "--max-memory", "2GB", "--max-symbols", 14000)
         self.assertEqual([result["index"] for result in self.stored()], [0] * 4 + [1] * 2)
 
     def test_another_run_is_refused_and_changes_nothing(self):
         deept(*self.kept, "--first", 1)
         before = self.output.read_text()
-        self.assert_refused("--max-symbols was not given, and is now 5", *self.kept, "--max-symbols", 5)
+        self.assert_refused("--max-symbols was 14000, and is now 5", *self.kept, "--max-symbols", 5)
         self.assert_refused("another model", "radius", self.text_model(layer_norm_eps=1e-3), *self.kept[2:])
         self.assert_refused("not 'deept predict'", "predict", *self.search[1:4], "--output", self.output)
         with open(self.output) as file:
@@ -123,13 +123,26 @@ class LongRuns(LongRunTest):
             ("line 1: this is not the header", b"my notes"),
             ("version 2, but", header.replace(b'"format_version":1', b'"format_version":2')),
             ("line 2: it is not a JSON object", header + first[:20] + b"\n" + rest[0]),
-            ("line 3: it repeats", header + first + first),
+            ("line 2: its index", header + first.replace(b'"index":0', b'"index":6')),
             ("line 2: its position", header + first.replace(b'"position":1', b'"position":99')),
             ("gzipped", gzip.compress(header + first)),
         ]:
             self.output.write_bytes(content)
             self.assert_refused(message, *self.kept)
             self.assertEqual(self.output.read_bytes(), content)
+
+    def test_a_deleted_line_is_done_again_in_its_place_and_names_a_later_version(self):
+        deept(*self.kept, "--first", 1)
+        header, first, _, *rest = self.output.read_text().splitlines(keepends=True)
+        self.output.write_text("".join([header.replace('_version":"', '_version":"0.0'), first, *rest]))
+        self.assertEqual([result["position"] for result in self.results(*self.kept, "--first", 1)], [1, 2, 3, 4])
+        self.assertEqual(["deept_version" in result for result in self.stored()], [False, True, False, False])
+
+    def test_a_run_that_stored_nothing_does_not_hold_its_file(self):
+        word = ["radius", TEXT_MODEL, "--text", "fun", *self.kept[4:], "--position"]
+        self.assert_refused("past the end", *word, 9)
+        self.assertEqual(self.result(*word, 1)["position"], 1)
+        self.assert_refused("'deept report' makes", *self.search, "--output", self.folder / "results.csv")
 
     def test_an_input_that_failed_is_tried_again(self):
         plane = ["certify", self.half_plane(), "--data", self.write("x.npy", npy([[1, 1]])), "--norm", 2]
@@ -159,6 +172,14 @@ class Ranks(LongRunTest):
         self.assertEqual(done.returncode, 2)  # one label is bad
         self.assertTrue(self.output.read_text().startswith(before))
         self.assertEqual([self.stored(), outcomes(done.stdout.splitlines())], [self.in_one_go()] * 2)
+
+    def test_ranks_with_different_data_are_refused(self):
+        self.write("stale/data.tsv", SENTENCES.replace("fun", "good"))
+        rank = [DEEPT, *map(str, self.kept)]
+        rank[rank.index(str(self.data))] = "data.tsv"
+        line = [*MPIRUN[:-1], "1", "-wdir", self.folder, *rank, ":", "-n", "1", "-wdir", self.folder / "stale", *rank]
+        done = subprocess.run(line, capture_output=True, text=True, timeout=300)
+        self.assertEqual((done.returncode, "ranks differ" in done.stderr, self.output.exists()), (2, True, False))
 
     def test_ranks_refuse_once_and_all_stop(self):
         self.output.write_text("my notes\n")

@@ -64,6 +64,11 @@ class Report(CommandTest):
         shades = [float(word["style"].split("/")[1][:-1]) for word in page.having("style", "background")]
         self.assertEqual((len(shades), shades), (3, sorted(set(shades))))
 
+    def test_the_summary_owns_up_to_missing_inputs_and_plain_arithmetic(self):
+        data = self.write("data.jsonl", '{"tokens": ["good"], "synonyms": [["fun"]]}\n' * 2)
+        line = ["certify", TEXT_MODEL, "--data", data, "--threat", "synonyms", "--enumerate", "--first", 1]
+        self.assertRegex(self.report(self.run_into("r.jsonl", *line)), r"float64 +1 of 2 ")
+
     def test_text_stays_text(self):
         sentences = [{"tokens": [MEAN, "good"], "synonyms": [[], ["bad"]]}, {"tokens": ["=1+1", "good"]}]
         data = self.write("data.jsonl", "\n".join(map(json.dumps, sentences)))
@@ -95,6 +100,8 @@ class Report(CommandTest):
         results = self.write("r.jsonl", STORED.read_text())
         self.assert_refused("it holds results", "report", results, "--output", results)
         self.assertEqual(results.read_text(), STORED.read_text())
+        spaced = self.write("spaced.jsonl", json.dumps(json.loads(STORED.read_text().splitlines()[0]), sort_keys=True))
+        self.assert_refused("it holds results", "report", spaced, "--output", spaced)
         self.assert_refused("cannot be written", "report", results, "--output", self.folder / "no/page.html")
         self.assert_refused("cannot be read", "report", self.folder / "missing.jsonl")
         self.assert_refused("it is empty", "report", self.write("empty.jsonl", ""))

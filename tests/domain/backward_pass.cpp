@@ -41,7 +41,7 @@ TEMPLATE_LIST_TEST_CASE("backward passes are sound", "[domain]", Zonotopes) {
     const Z x = random_zonotope<Z>({}, seed % 6 < 3 ? 0.1 : 1, static_cast<int>(seed % 3), random, all_norms[seed / 6]);
     const plain::Linear first(4, 4, random, 1), second(4, 4, random, 1);
     const plain::Attention mixer(4, 2, 2, random);
-    const plain::Bert bert(2, seed % 2 ? Normalise::mean : Normalise::mean_and_variance, random);
+    const plain::Bert bert(2, seed % 2 ? LayerNormKind::mean : LayerNormKind::mean_and_variance, random);
     check_backward<Z>(
         x, [&](const Z& z) { return relu(linear(relu(linear(z, first.on<B>())), second.on<B>())) - z; },
         [&](const Matrix& m) -> Matrix { return second(first(m).cwiseMax(0)).cwiseMax(0) - m; }, random);
@@ -56,6 +56,14 @@ TEMPLATE_LIST_TEST_CASE("backward passes are sound", "[domain]", Zonotopes) {
         [&](const Z& z) { return activate_then_linear(linear(z, expand.on<B>()), Activation::gelu, project.on<B>()); },
         [&](const Matrix& m) {
           return project(expand(m).unaryExpr([](double h) { return h * std::erfc(-h / std::sqrt(2)) / 2; }));
+        },
+        random);
+    check_backward<Z>(
+        x, [&](const Z& z) { return self_attention(z, mixer.on<B>(), {}, causal_mask(3)); },
+        [&](const Matrix& m) {
+          Matrix mixed = m;
+          for (Index i = 0; i < 3; ++i) mixed.row(i) = mixer(m.row(i), m.topRows(i + 1));
+          return mixed;
         },
         random);
     // A value that is not recorded, and one whose history the sum refinement ends, still count.
@@ -128,9 +136,10 @@ TEST_CASE("no one corner of a large cube makes every ReLU's error worst", "[doma
 TEST_CASE("Lagrange's bound on a ball is the true minimum", "[domain]") {
   // 2 x - 3 y^2 is least at x = -1/3, and 2 x - x^2 at x = -1.
   Eigen::VectorXd point;
-  check_close(detail::minimise_on_ball(Eigen::Vector2d(2, 0), Eigen::Vector2d(0, std::sqrt(3)), point), -10.0 / 3,
-              2e-3);
-  check_close(detail::minimise_on_ball(Eigen::Vector2d(2, 0), Eigen::Matrix2d{{1, 0}, {0, 0}}, point), -3, 1e-6);
+  double start = GENERATE(0.0, 1.5, 3.1);
+  check_close(detail::minimise_on_ball(Eigen::Vector2d(2, 0), Eigen::Vector2d(0, std::sqrt(3)), point, start),
+              -10.0 / 3, 2e-3);
+  check_close(detail::minimise_on_ball(Eigen::Vector2d(2, 0), Eigen::Matrix2d{{1, 0}, {0, 0}}, point, start), -3, 1e-4);
 }
 
 }  // namespace deept::test

@@ -17,7 +17,7 @@ TEST_CASE("explain splits the width by cause", "[domain]") {
 
 TEST_CASE("a network is explained layer by layer", "[domain]") {
   std::mt19937 random(1);
-  const auto model = plain::Bert(3, Normalise::mean_and_variance, random).on<Float64>();
+  const auto model = plain::Bert(3, LayerNormKind::mean_and_variance, random).on<Float64>();
   const auto layers = explain(model, Z2::ball_around_row(embed(model, {1, 2, 3}), 1, 0.01));
   REQUIRE(layers.size() == 3);
   for (const char* cause : {"input", "attention", "layer norm"}) CHECK(layers[2].half_widths.at(cause) > 0);

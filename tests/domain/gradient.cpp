@@ -7,7 +7,7 @@ namespace deept::test {
 
 TEST_CASE("the gradient of a network matches finite differences", "[domain]") {
   std::mt19937 random(3);
-  const plain::Bert bert(2, GENERATE(Normalise::mean, Normalise::mean_and_variance), random);
+  const plain::Bert bert(2, GENERATE(LayerNormKind::mean, LayerNormKind::mean_and_variance), random);
   const Matrix input = random_matrix(3, 4, random);
   const Matrix expected = Matrix::NullaryExpr(3, 4, [&](Index i, Index j) {
     Matrix step = Matrix::Zero(3, 4);

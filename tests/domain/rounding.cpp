@@ -82,10 +82,10 @@ std::vector<RoundingCase<Z>> rounding_cases() {
   using R = const Real&;
   std::mt19937 random(1);
   const plain::Linear layer(4, 4, random);
-  const plain::LayerNorm centring(4, Normalise::mean, random), norm(4, Normalise::mean_and_variance, random);
-  const plain::LayerNorm rms(4, Normalise::root_mean_square, random);
+  const plain::LayerNorm centring(4, LayerNormKind::mean, random), norm(4, LayerNormKind::mean_and_variance, random);
+  const plain::LayerNorm rms(4, LayerNormKind::root_mean_square, random);
   const plain::Attention mixer(4, 2, 3, random);
-  const plain::Bert bert(2, Normalise::mean_and_variance, random);
+  const plain::Bert bert(2, LayerNormKind::mean_and_variance, random);
   const plain::Sliding sliding = plain::small_sliding();
   const Matrix taps = random_matrix(3, 8, random) / 3;
   const auto three = [](double value) { return Tensor64::constant({3}, value); };
@@ -177,7 +177,7 @@ TEST_CASE("plain float64 bounds do not hold in 200 bits", "[domain][rounding]") 
 TEST_CASE("a rigorous margin lies just below the exact one, backward passes and all", "[domain][rounding]") {
   for (unsigned seed = 0; seed < 12; ++seed) {
     std::mt19937 random(seed);
-    const plain::Bert bert(3, seed % 2 ? Normalise::mean : Normalise::mean_and_variance, random);
+    const plain::Bert bert(3, seed % 2 ? LayerNormKind::mean : LayerNormKind::mean_and_variance, random);
     const Matrix input = random_matrix(3, 4, random).array() / 3 + 1000.0 * (seed % 3);
     const Reals logits = exact::run(bert, Reals(input.data(), input.data() + input.size()));
     const Real truth = logits[0] - std::max(logits[1], logits[2]);

@@ -12,7 +12,7 @@ using Z = deept::MultiNormZonotope<deept::EigenBackend<float>, deept::L2>;
 
 int main([[maybe_unused]] int argc, [[maybe_unused]] char** argv) {
   const Z y = linear(Z::ball(Eigen::Vector2f(0, 0), 1), Eigen::RowVector2f(3, 4));
-  std::cout << "at most " << bounds(y).upper[0] << " on " << deept::threads() << " threads\n";
+  std::cout << "at most " << bounds(y).upper[0] << " on " << deept::thread_count() << " threads\n";
 #ifdef WITH_io
   std::cout << deept::WordPieceTokenizer::read(argv[argc - 1]).tokenize("Fún")[0] << '\n';
 #endif

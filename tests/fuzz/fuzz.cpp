@@ -72,7 +72,7 @@ void read_images(const std::filesystem::path& path) {
 void fuzz_array(const std::string& bytes) {
   const auto path = scratch().write("data", bytes);
   read_images(path);
-  read_or_refuse([&] { check_label(read_labels(path).back()); });
+  read_or_refuse([&] { check_label(read_labels(path).labels.back()); });
 }
 
 Strings array_seeds() {
@@ -147,7 +147,7 @@ Strings read_text_file(const std::string& bytes) {
     }
   });
   read_or_refuse([&] {
-    for (const std::string& label : read_labels(path)) results.push_back(label);
+    for (const std::string& label : read_labels(path).labels) results.push_back(label);
   });
   read_or_refuse([&] { results.push_back(std::to_string(read_synonyms(path).size())); });
   return results;

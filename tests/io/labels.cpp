@@ -9,7 +9,7 @@ namespace {
 
 using Labels = std::vector<std::string>;
 
-Labels read(const std::string& bytes) { return read_labels(TempDir().write("y", bytes)); }
+Labels read(const std::string& bytes) { return read_labels(TempDir().write("y", bytes)).labels; }
 
 std::string failure(const std::string& bytes) {
   return message_of<FileError>([&] { read(bytes); });
@@ -58,8 +58,8 @@ TEST_CASE("labels come from text, with or without a header", "[io]") {
 
 TEST_CASE("a label knows where it stands", "[io]") {
   const TempDir dir;
-  CHECK(read_label_file(dir.write("y", "label\n7\n\n2\n")).where(1).ends_with("y, line 4"));
-  CHECK(read_label_file(dir.write("y", idx({2}, {7, 2}))).where(1).ends_with("y, label 1"));
+  CHECK(read_labels(dir.write("y", "label\n7\n\n2\n")).where(1).ends_with("y, line 4"));
+  CHECK(read_labels(dir.write("y", idx({2}, {7, 2}))).where(1).ends_with("y, label 1"));
   CHECK(contains(failure(idx({detail::max_rows + 1}, std::string(detail::max_rows + 1, '\0'))), "limit of 10000000"));
 }
 

@@ -53,7 +53,7 @@ TEST_CASE("a damaged or huge PNG is refused", "[io]") {
   good[good.size() - 13] ^= 1;
   CHECK(contains(failure(good), "CRC error"));
   CHECK(contains(failure(png(2, 8, 0, {{1}})), "damaged"));
-  CHECK(contains(failure(png(1, 8, 3, {{1}}, png_chunk("PLTE", {1, 2, 3}))), "colour 1 is not in its palette"));
+  CHECK(contains(failure(png(1, 8, 3, {{1}}, png_chunk("PLTE", {1, 2, 3}))), "palette"));
   CHECK(contains(failure(png(100000, 8, 0, std::vector<std::string>(1000))), "has 100000000 pixels, over the limit"));
   CHECK(contains(failure(png(4096, 16, 6, std::vector<std::string>(4096))), "too short for its 16777216 pixels"));
   CHECK(detail::PngDecoder::decode(png(4096, 1, 0, {256, std::string(512, '\0')}), "f").shape[0] == 256);

@@ -68,7 +68,7 @@ TEST_CASE("branching decides what the program alone does not", "[mondeq]") {
     const HostMonDeq model = network.on<Float64>();
     const Index label = predict(model, network.x).label;
     const Perturbation threat{seed % 2 == 0 ? NormKind::l2 : NormKind::linf};
-    const auto nearest = nearest_attack(model, network.x, threat, label, 0.1, {.steps = 15, .starts = 1});
+    const auto nearest = nearest_attack(model, network.x, threat, 0.1, label, {.steps = 15, .starts = 1});
     if (!nearest) continue;
     const double radius = 0.98 * nearest->distance;
     CAPTURE(seed, radius);
@@ -106,7 +106,7 @@ TEST_CASE("no time, overflow and bad arguments certify nothing", "[mondeq]") {
   const plain::MonDeq network(4, 5, 1);
   HostMonDeq model = network.on<Float64>();
   const Index label = predict(model, network.x).label;
-  CHECK(least_of(sdp_margins(model, network.x, {}, 1e-3, label, {.timeout = 0})) == -HUGE_VAL);
+  CHECK(least_of(sdp_margins(model, network.x, {}, 1e-3, label, {.seconds = 0})) == -HUGE_VAL);
   CHECK(lipschitz_constant(model, NormKind::l2, 0) == closed_form_lipschitz_constant(model, NormKind::l2));
   const MonDeqDecision hurried = decide(model, network.x, {}, 100, label, 0);
   CHECK((hurried.margin < 0 && !hurried.counterexample && hurried.programs == 0));
@@ -116,7 +116,7 @@ TEST_CASE("no time, overflow and bad arguments certify nothing", "[mondeq]") {
   }
 
   check_refused([&] { decide(model, network.x, {}, NAN, label); }, "decide: radius");
-  check_refused([&] { decide(model, network.x, {}, 1, label, NAN); }, "decide: timeout");
+  check_refused([&] { decide(model, network.x, {}, 1, label, NAN); }, "decide: seconds");
   check_refused([&] { sdp_margins(model, network.x, {}, 1, 3); }, "sdp_margins: label 3");
   check_refused([&] { output_ellipsoids(model, Tensor64({1}, {0}), {}, 1); }, "output_ellipsoids: input");
   check_refused([&] { lipschitz_constant(model, NormKind::l1); }, "lipschitz_constant: norm");

@@ -8,7 +8,7 @@ namespace deept::test {
 TEMPLATE_LIST_TEST_CASE("BERT is sound", "[networks]", Zonotopes) {
   using Z = TestType;
   std::mt19937 random(1);
-  const plain::Bert exact(2, GENERATE(Normalise::mean, Normalise::mean_and_variance), random);
+  const plain::Bert exact(2, GENERATE(LayerNormKind::mean, LayerNormKind::mean_and_variance), random);
   const auto run = [&](const Z& x, Options options) {
     options.max_symbols = 60;
     return propagate(exact.on<BackendOf<Z>>(), x, options);
@@ -18,7 +18,7 @@ TEMPLATE_LIST_TEST_CASE("BERT is sound", "[networks]", Zonotopes) {
 
 TEST_CASE("embed adds words and positions", "[networks]") {
   std::mt19937 random(1);
-  const plain::Bert exact(1, Normalise::mean, random);
+  const plain::Bert exact(1, LayerNormKind::mean, random);
   const auto model = exact.on<Float64>();
   check_close(to_matrix(embed(model, {7, 2})).row(1), exact.words.row(2) + exact.positions.row(1));
   check_refused([&] { embed(model, {8}); }, "id 8");
@@ -33,7 +33,7 @@ TEST_CASE("embed adds words and positions", "[networks]") {
 
 TEST_CASE("a schedule sets each layer's method and budget", "[networks]") {
   std::mt19937 random(1);
-  const auto model = plain::Bert(3, Normalise::mean, random).on<Float64>();
+  const auto model = plain::Bert(3, LayerNormKind::mean, random).on<Float64>();
   const ZInf x = ZInf::ball_around_row(embed(model, {1, 2, 3}), 1, 0.1);
   const auto width = [&](const Schedule& schedule) { return half_widths(propagate(model, x, schedule)).sum(); };
   const Options fast{.method = Method::fast}, precise{.method = Method::precise};
@@ -47,7 +47,7 @@ TEST_CASE("a schedule sets each layer's method and budget", "[networks]") {
 #ifdef DEEPT_WITH_THRUST
 TEMPLATE_LIST_TEST_CASE("Thrust agrees with Eigen", "[networks][agreement]", Zonotopes) {
   std::mt19937 random(1);
-  const plain::Bert exact(3, GENERATE(Normalise::mean, Normalise::mean_and_variance), random);
+  const plain::Bert exact(3, GENERATE(LayerNormKind::mean, LayerNormKind::mean_and_variance), random);
   const Matrix input = random_matrix(5, 4, random);
   const NormKind norm = GENERATE(from_range(all_norms));
   for (const Options& options : all_options()) {

@@ -16,7 +16,7 @@ inline GraphSpec residual_graph() {
     nodes.push_back({std::move(operation), std::move(operands), shape, nullptr});
   };
   add(op::Input{}, {});
-  add(op::Norm{Normalise::mean_and_variance, 1}, {0});
+  add(op::Norm{LayerNormKind::mean_and_variance, 1}, {0});
   add(op::Attend{1, 3, {}}, {1, 1, 1});
   add(op::Constant{}, {});
   nodes.back().weight = std::make_shared<std::vector<double>>(12, 0.5);

@@ -11,9 +11,9 @@ TEMPLATE_LIST_TEST_CASE("a ViT is sound", "[networks]", Zonotopes) {
   using B = BackendOf<Z>;
   // Two channels of 2 x 4 pixels, as a matrix of 4 x 4, cut into two patches.
   std::mt19937 random(2);
-  const Normalise kind = Normalise::mean_and_variance;
+  const LayerNormKind kind = LayerNormKind::mean_and_variance;
   const plain::Linear projection(4, 8, random, 0.25), classifier(3, 4, random);
-  const plain::EncoderLayer first(4, Normalise::mean, random), second(4, kind, random);
+  const plain::EncoderLayer first(4, LayerNormKind::mean, random), second(4, kind, random);
   const plain::LayerNorm norm(4, kind, random);
   const Matrix token = random_matrix(1, 4, random), positions = random_matrix(3, 4, random),
                mean = random_matrix(4, 4, random);

@@ -45,6 +45,19 @@ void for_each_recorded(Check check) {
   CHECK(count >= 60);
 }
 
+TEST_CASE("the manual's ONNX snippet bounds what onnxruntime computed", "[onnx]") {
+  using Z = Z2;
+  const auto path = onnx_models / "cnn-script-11.onnx";
+  const Recorded recorded(path);
+  const Tensor64 image = recorded.input();
+
+  const auto graph = deept::load_onnx<deept::EigenBackend<double>>(path);
+  const auto logits = propagate(graph, Z::ball(image, 0.01));
+
+  const auto [lower, upper] = bounds(logits);
+  CHECK((lower[0] < recorded.lines[2][0] && recorded.lines[2][0] < upper[0]));
+}
+
 TEST_CASE("imported models agree with onnxruntime, and their pieces are joined", "[onnx]") {
   for_each_recorded([](const Recorded& recorded) {
     const GraphSpec spec = recorded.graph();

@@ -58,9 +58,9 @@ inline Reals run(const plain::LayerNorm& norm, Reals x) {
   const Index n = norm.weight.size();
   for (auto row = x.begin(); row != x.end(); row += n) {
     Real mean = 0, variance = 0;
-    for (Index k = 0; k < n && norm.kind != Normalise::root_mean_square; ++k) mean += row[k] / n;
+    for (Index k = 0; k < n && norm.kind != LayerNormKind::root_mean_square; ++k) mean += row[k] / n;
     for (Index k = 0; k < n; ++k) variance += (row[k] - mean) * (row[k] - mean) / n;
-    const Real deviation = norm.kind == Normalise::mean ? 1 : sqrt(variance + norm.epsilon);
+    const Real deviation = norm.kind == LayerNormKind::mean ? 1 : sqrt(variance + norm.epsilon);
     for (Index k = 0; k < n; ++k) row[k] = (row[k] - mean) / deviation * norm.weight[k] + norm.bias[k];
   }
   return x;

@@ -30,15 +30,16 @@ struct Linear {
 };
 
 struct LayerNorm {
-  LayerNorm(Index features, Normalise kind, std::mt19937& random)
+  LayerNorm(Index features, LayerNormKind kind, std::mt19937& random)
       : weight(random_matrix(1, features, random, 0.5).array() + 1),
         bias(random_matrix(1, features, random, 0.25)),
         kind(kind) {}
 
   Matrix operator()(const Matrix& x) const {
     Matrix y = x;
-    if (kind != Normalise::root_mean_square) y.colwise() -= x.rowwise().mean();
-    for (auto row : y.rowwise()) row /= kind == Normalise::mean ? 1 : std::sqrt(row.array().square().mean() + epsilon);
+    if (kind != LayerNormKind::root_mean_square) y.colwise() -= x.rowwise().mean();
+    for (auto row : y.rowwise())
+      row /= kind == LayerNormKind::mean ? 1 : std::sqrt(row.array().square().mean() + epsilon);
     return (y.array().rowwise() * weight.array()).rowwise() + bias.array();
   }
 
@@ -49,7 +50,7 @@ struct LayerNorm {
 
   Eigen::RowVectorXd weight;
   Eigen::RowVectorXd bias;
-  Normalise kind;
+  LayerNormKind kind;
   double epsilon = 1e-3;
 };
 
@@ -82,7 +83,7 @@ struct Attention {
 };
 
 struct EncoderLayer {
-  EncoderLayer(Index features, Normalise kind, std::mt19937& random)
+  EncoderLayer(Index features, LayerNormKind kind, std::mt19937& random)
       : attention(features, 2, 3, random),
         first_norm(features, kind, random),
         second_norm(features, kind, random),
@@ -103,7 +104,7 @@ struct EncoderLayer {
 
 /// Four features, eight words, five positions and three classes.
 struct Bert {
-  Bert(Index depth, Normalise kind, std::mt19937& random)
+  Bert(Index depth, LayerNormKind kind, std::mt19937& random)
       : words(random_matrix(8, 4, random)),
         positions(random_matrix(5, 4, random, 0.25)),
         norm(4, kind, random),

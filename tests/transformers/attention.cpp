@@ -89,8 +89,47 @@ TEST_CASE("what all values share passes through attention, whatever the weights 
   const ZInf shared = reshape(intervals({{-1, 1}}), {1, 1}),
              keys = reshape(intervals({{-3, 3}, {-3, 3}, {-3, 3}}), {3, 1});
   const ZInf query = ZInf::point(Tensor64({1, 1}, {1}));
-  const ZInf y(detail::attend(form_of(query), form_of(keys), form_of(broadcast(shared, {3, 1})), 1, {}));
+  const ZInf y = attend(query, keys, broadcast(shared, {3, 1}), 1);
   check_bounds(y - shared, 0, 0, 0);
+}
+
+TEST_CASE("the keys' errors reach the scores, whether each is a token's own or they share one", "[transformers]") {
+  // Every centre is 0, so the scores are all remainder. They can differ by 4.
+  const ZInf query = reshape(intervals({{-1, 1}}), {1, 1}), values = ZInf::point(Tensor64({2, 1}, {1, 0}));
+  const auto noise = [](Index rows) {
+    return add_noise(ZInf::point(Tensor64::constant({rows, 1}, 0)), Tensor64::constant({1}, 2));
+  };
+  for (const ZInf& keys : {noise(2), broadcast(noise(1), {2, 1}) * Tensor64({2, 1}, {1, -1})})
+    CHECK(bounds(attend(query, keys, values, 1)).upper[0] >= 1 / (1 + std::exp(-4)));
+}
+
+TEST_CASE("a token's own error is covered where the weights' middles do not sum to 1", "[transformers]") {
+  // The weights are 0.5 + 0.4 w and the rest, and the values t + e and t. So the result is t + P_0 e.
+  const auto noise = [](const Tensor64& radii) {
+    return add_noise(Z1::point(Tensor64::constant(radii.shape(), 0)), radii);
+  };
+  const Z1 t = reshape(sum(Z1::ball(Eigen::Vector2d(0, 0), 1e-6)), {1, 1});
+  const Z1 v = recorded(broadcast(t, {2, 1}) + noise(Tensor64({2, 1}, {1, 0})));
+  const Z1 p = broadcast(noise(Tensor64({1}, {0.4})), {1, 1, 2}) * Tensor64({2}, {1, -1}) + 0.5;
+  const double middle = GENERATE(2.0, -1.0);
+  const detail::Intervals<Float64> lopsided{buffer_of(Tensor64({2}, {0.5, middle})),
+                                            buffer_of(Tensor64({2}, {0.4, 1.9}))};
+  const detail::AttentionProducts products({1, 1}, {2, 1}, {2, 1}, 1);
+  const Z1 y(detail::weighted_values(products.values, {form_of(p), lopsided}, form_of(v), {}));
+  const double reach = bounds(y).upper[0];
+  CHECK(reach >= 0.9);
+  CHECK(detail::BackwardPass<Float64>(form_of(y)).lower_bound(detail::filled<Float64>(1, 1, 1)) <= -0.9);
+  if (middle > 0) check_close(reach, 0.9, 1e-4);
+}
+
+TEMPLATE_LIST_TEST_CASE("attention is sound a few queries at a time", "[transformers]", Zonotopes) {
+  check_sound_with_options<TestType>(
+      [](const TestType& x, const Options& options) {
+        const auto& form = form_of(x);
+        return TestType(detail::attend(form, form, detail::already(form), 1, options, 5 * (1 + symbol_count(x))));
+      },
+      [](const Matrix& x) -> Matrix { return plain::softmax(x * x.transpose()) * x; },
+      {.rows = 5, .columns = 2, .widths = {0.3}});
 }
 
 TEST_CASE("the values' factor reaches the far end of a lopsided weight", "[transformers]") {

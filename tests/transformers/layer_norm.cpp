@@ -10,18 +10,18 @@ namespace deept::test {
 TEMPLATE_LIST_TEST_CASE("layer_norm is sound", "[transformers]", Zonotopes) {
   using Z = TestType;
   std::mt19937 random(1);
-  const plain::LayerNorm exact(4, GENERATE(Normalise::mean, Normalise::mean_and_variance, Normalise::root_mean_square),
-                               random);
+  const plain::LayerNorm exact(
+      4, GENERATE(LayerNormKind::mean, LayerNormKind::mean_and_variance, LayerNormKind::root_mean_square), random);
   check_sound_with_options<Z>([&](const Z& x, const Options& o) { return layer_norm(x, exact.on<BackendOf<Z>>(), o); },
                               exact);
 }
 
 TEST_CASE("layer_norm is exact without the variance, and tight to first order with it", "[transformers]") {
-  LayerNorm<Float64> norm{Tensor64::constant({4}, 2), Tensor64::constant({4}, 1), Normalise::mean, 1e-12};
+  LayerNorm<Float64> norm{Tensor64::constant({4}, 2), Tensor64::constant({4}, 1), LayerNormKind::mean, 1e-12};
   const Eigen::Vector4d centre(1, -1, 1, -1);
   check_bounds(layer_norm(ZInf::ball(centre, 1), norm), 0, 0, 6);
   // The first row of the Jacobian, I - 11'/4 - cc'/4, is (1/2, 0, -1/2, 0).
-  norm.kind = Normalise::mean_and_variance;
+  norm.kind = LayerNormKind::mean_and_variance;
   for (const Options& options : all_options()) {
     check_bounds(layer_norm(ZInf::ball(centre, 1e-5), norm, options), 0, 3 - 2e-5, 3 + 2e-5, 1e-8);
   }
@@ -32,7 +32,7 @@ TEST_CASE("layer_norm is exact without the variance, and tight to first order wi
 
 TEMPLATE_LIST_TEST_CASE("layer_norm stays finite where the variance can vanish", "[transformers]", Zonotopes) {
   using T = TensorOf<TestType>;
-  const LayerNorm<BackendOf<TestType>> norm{T::constant({4}, 1), T::constant({4}, 0), Normalise::mean_and_variance,
+  const LayerNorm<BackendOf<TestType>> norm{T::constant({4}, 1), T::constant({4}, 0), LayerNormKind::mean_and_variance,
                                             1e-12};
   for (const Options& options : all_options()) {
     check_bounds(layer_norm(TestType::box(T::constant({4}, 0.99), T::constant({4}, 1.01)), norm, options), 0,
@@ -41,7 +41,7 @@ TEMPLATE_LIST_TEST_CASE("layer_norm stays finite where the variance can vanish",
 }
 
 TEST_CASE("an RMS norm keeps the mean, and is tight to first order", "[transformers]") {
-  const LayerNorm<Float64> norm{Tensor64::constant({4}, 1), Tensor64::constant({4}, 0), Normalise::root_mean_square,
+  const LayerNorm<Float64> norm{Tensor64::constant({4}, 1), Tensor64::constant({4}, 0), LayerNormKind::root_mean_square,
                                 1e-12};
   const Tensor64 mean({1, 4}, {0.25, 0.25, 0.25, 0.25});
   for (const Options& options : all_options()) {
@@ -62,15 +62,15 @@ TEST_CASE("the remainder of a norm is halved where errors move both factors", "[
   const Tensor64 generators((Matrix(4, 2) << r * u, r * v).finished());
   const Z2 x(
       detail::add_error(form_of(Z2::point(u)), detail::ball_block(buffer_of(generators), detail::Ids(4), "ball")));
-  const LayerNorm<Float64> norm{Tensor64::constant({4}, 0.5), Tensor64::constant({4}, 0), Normalise::mean_and_variance,
-                                1e-12};
+  const LayerNorm<Float64> norm{Tensor64::constant({4}, 0.5), Tensor64::constant({4}, 0),
+                                LayerNormKind::mean_and_variance, 1e-12};
   check_bounds(linear(layer_norm(x, norm), Tensor64(Matrix(v.transpose()))), 0, -r - r * r / 2, r + r * r / 2, 2e-6);
 }
 
 TEMPLATE_LIST_TEST_CASE("the norm of a region is sound", "[transformers]", Zonotopes) {
   using Z = TestType;
   std::mt19937 random(1);
-  plain::LayerNorm exact(4, Normalise::mean_and_variance, random);
+  plain::LayerNorm exact(4, LayerNormKind::mean_and_variance, random);
   exact.epsilon = GENERATE(0x1p-40, 0.25);
   const auto run = [&](const Z& x) { return detail::layer_norm_of_region(x, exact.on<BackendOf<Z>>(), {}); };
   check_sound<Z>(run, exact);
@@ -102,15 +102,15 @@ TEST_CASE("the cap of a row whose squares overflow float32 still points its way"
 
 TEST_CASE("the norm of a hull holds each candidate's", "[transformers]") {
   std::mt19937 random(1);
-  const plain::LayerNorm exact(4, Normalise::mean_and_variance, random);
+  const plain::LayerNorm exact(4, LayerNormKind::mean_and_variance, random);
   const Matrix first = random_matrix(3, 4, random, 0.125).rowwise() + Eigen::RowVector4d(1, -1, 0, 0);
   const Z1 x = Z1::hull_of_rows({first, random_matrix(1, 4, random)});
   check_holds(x, detail::layer_norm_of_region(x, exact.on<Float64>(), {}), exact, random);
 }
 
 TEST_CASE("the norm of a ball is its cap", "[transformers]") {
-  const LayerNorm<Float64> norm{Tensor64::constant({4}, 0.5), Tensor64::constant({4}, 0), Normalise::mean_and_variance,
-                                1e-12};
+  const LayerNorm<Float64> norm{Tensor64::constant({4}, 0.5), Tensor64::constant({4}, 0),
+                                LayerNormKind::mean_and_variance, 1e-12};
   const Tensor64 centre({4}, {1, -1, 1, -1}), along_and_across({2, 4}, {0.5, -0.5, 0.5, -0.5, 0.5, 0.5, -0.5, -0.5});
   const auto parts = [&](const auto& x) { return linear(detail::layer_norm_of_region(x, norm, {}), along_and_across); };
   // The tangents from 0 to a ball of radius 1.2 at distance 2 have sine 0.6, and a cube of radius 0.6 fits in that
@@ -130,7 +130,7 @@ TEST_CASE("the norm of a ball is its cap", "[transformers]") {
 TEMPLATE_LIST_TEST_CASE("a feed-forward block between two norms is sound", "[transformers]", Zonotopes) {
   using Z = TestType;
   std::mt19937 random(1);
-  plain::EncoderLayer layer(4, Normalise::mean_and_variance, random);
+  plain::EncoderLayer layer(4, LayerNormKind::mean_and_variance, random);
   layer.first_norm.epsilon = GENERATE(0x1p-30, 0.25);
   layer.second_norm.epsilon = layer.first_norm.epsilon < 0.1 ? 0.25 : 0x1p-30;
   const auto exact = [&](const Matrix& x) {
@@ -142,8 +142,8 @@ TEMPLATE_LIST_TEST_CASE("a feed-forward block between two norms is sound", "[tra
 }
 
 TEST_CASE("two norms with nothing between them cost one remainder", "[transformers]") {
-  const LayerNorm<Float64> norm{Tensor64::constant({4}, 1), Tensor64::constant({4}, 0), Normalise::mean_and_variance,
-                                1e-12};
+  const LayerNorm<Float64> norm{Tensor64::constant({4}, 1), Tensor64::constant({4}, 0),
+                                LayerNormKind::mean_and_variance, 1e-12};
   const Linear<Float64> zero{Tensor64::constant({4, 4}, 0), Tensor64::constant({4}, 0)};
   const EncoderLayer<Float64> layer{{zero, zero, zero, zero, 1}, norm, zero, zero, norm};
   const Z2 x = Z2::ball(Tensor64({4}, {1, -1, 2, -2}), 0.5);

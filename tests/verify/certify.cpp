@@ -24,7 +24,7 @@ TEST_CASE("clipping keeps a box within [0, 1]", "[verify]") {
 
 TEST_CASE("the sum refinement never makes a result worse", "[verify]") {
   std::mt19937 random(GENERATE(1, 2, 3, 4, 5, 6));
-  const auto model = plain::Bert(2, Normalise::mean, random).on<Float64>();
+  const auto model = plain::Bert(2, LayerNormKind::mean, random).on<Float64>();
   const auto input = embed(model, {1, 2, 3, 4});
   const Index label = predict(model, input).label;
   const Options with{.method = Method::fast}, without{.method = Method::fast, .sum_refinement = false};
@@ -37,7 +37,7 @@ TEST_CASE("the sum refinement never makes a result worse", "[verify]") {
 
 TEST_CASE("threads can share a model and a recorded region", "[verify][threads]") {
   std::mt19937 random(1);
-  const auto model = plain::Bert(2, Normalise::mean_and_variance, random).on<Float64>();
+  const auto model = plain::Bert(2, LayerNormKind::mean_and_variance, random).on<Float64>();
   const auto region =
       recorded(MultiNormZonotope<Rigorous<Float64>, L2>::ball_around_row(embed(model, {1, 2, 3}), 1, 0.05));
   const auto logits = propagate(model, region);
@@ -58,7 +58,7 @@ TEST_CASE("on random networks, no point of a region has a margin below the bound
     CAPTURE(seed);
     std::mt19937 random(seed);
     const auto below = [&](Index count) { return static_cast<Index>(random() % count); };
-    const plain::Bert exact(1 + below(3), below(2) ? Normalise::mean : Normalise::mean_and_variance, random);
+    const plain::Bert exact(1 + below(3), below(2) ? LayerNormKind::mean : LayerNormKind::mean_and_variance, random);
     const Matrix input = random_matrix(1 + below(5), 4, random);
     const Perturbation ball{static_cast<NormKind>(below(3)),
                             below(3) ? std::optional(below(input.rows())) : std::nullopt};

@@ -38,8 +38,8 @@ TEST_CASE("narrowing certifies more, but never as far as an attack reaches", "[v
     one_pass.narrowings = 0;
     const double without = certified_radius(model, input, ball, label, one_pass, {.tolerance = 0.01}).radius;
     const double with = certified_radius(model, input, ball, label, {}, {.tolerance = 0.01}).radius;
-    CHECK(with < nearest_attack(model, input, ball, label, with / 2).value().distance);
-    CHECK(with > without / 1.03);  // branching makes the margin jagged
+    CHECK(with < nearest_attack(model, input, ball, with / 2, label).value().distance);
+    CHECK(with > without / 1.05);  // a jagged margin is searched to five times the tolerance
     gain = std::max(gain, with / without);
   }
   CHECK(gain > 1.005);

@@ -20,6 +20,11 @@ TEST_CASE("the search finds the root from below, to a thousandth", "[verify]") {
   }
 }
 
+TEST_CASE("a margin that is small and flat does not end the search", "[verify]") {
+  const CertifiedRadius found = search_radius([](double r) { return std::max(1 - 100 * r, 5e-4 - 1e-6 * r); });
+  CHECK((499 < found.radius && found.radius < 500 && found.passes < 60));
+}
+
 TEST_CASE("the search ends where there is no root", "[verify]") {
   CHECK(search_radius([](double) { return 1.0; }).radius == 1e6);
   CHECK(search_radius([](double radius) { return radius == 0 ? 1.0 : -1.0; }).radius == 0);

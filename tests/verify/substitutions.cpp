@@ -26,12 +26,12 @@ TEST_CASE("branching decides what one bound cannot, as enumeration does", "[veri
   const auto weak = [&](const Substitutions& part) {
     return CertifiedMargin{certify(model, part.hull<Float64>(), 1).margin - 2, 1};
   };
-  const Decision decision = decide(model, set, 1, weak);
+  const SubstitutionDecision decision = decide(model, set, 1, weak);
   CHECK(decision.counterexample.has_value() == (level < 77));
   if (level < 77) return;
   check_close(decision.bound.margin, 0.5);
   CHECK(decision.bound.passes > 1);
-  const Decision hurried = decide(model, set, 1, weak, 0);
+  const SubstitutionDecision hurried = decide(model, set, 1, weak, 0);
   CHECK((hurried.bound.timed_out && hurried.bound.margin < 0));
 }
 
@@ -42,7 +42,7 @@ TEST_CASE("branching finds a counterexample that no single swap leads to", "[ver
       {{Tensor64::constant({1, 10}, 1), Tensor64({1}, {-9})}, {Tensor64({2, 1}, {1, 0}), Tensor64({2}, {0, 0.5})}}};
   const Substitutions set(std::vector<Eigen::MatrixXd>(10, Eigen::Vector2d(0, 1)));
   REQUIRE_FALSE(attack(model, set, 1));
-  const Decision decision =
+  const SubstitutionDecision decision =
       decide(model, set, 1, [&](const Substitutions& part) { return certify(model, part.hull<Float64>(), 1); });
   CHECK(decision.counterexample.value().choice == Substitutions::Choice(10, 1));
 }
@@ -51,7 +51,7 @@ TEST_CASE("enumeration bears out the bounds and the attack", "[verify]") {
   const unsigned seed = GENERATE(range(0U, 8U));
   CAPTURE(seed);
   std::mt19937 random(seed);
-  plain::Bert exact(2, Normalise::mean, random);
+  plain::Bert exact(2, LayerNormKind::mean, random);
   exact.words *= seed % 2 ? 0.125 : 1;
   const auto model = exact.on<Float64>();
   const Substitutions set = substitutions(model, {{0, 7}, {1, 4, 5}, {2}, {3, 6}});

@@ -52,15 +52,16 @@ class Axes {
     if (!(1e-300 < high_ && high_ < 1e300)) high_ = 1;
     if (high_ > 30 * least_reach) {
       const double first = std::floor(std::log10(std::min(least, least_reach))), last = std::ceil(std::log10(high_));
-      for (int k = 0; k <= last - first; k += 1 + static_cast<int>(last - first) / 9)
-        ticks_.push_back(std::pow(10, first + k));
+      const int decades = static_cast<int>(last - first);
+      for (int k = 0; k <= decades; k += 1 + decades / 9) ticks_.push_back(std::pow(10, first + k));
       low_ = ticks_.front();
       high_ = std::pow(10, last);
       return;
     }
     const double unit = std::pow(10, std::floor(std::log10(high_ / 7))), ratio = high_ / 7 / unit;
     const double step = unit * (ratio > 5 ? 10 : ratio > 2 ? 5 : 2);
-    for (int k = 0; k * step < high_ * 1.02 + step; ++k) ticks_.push_back(k * step);
+    const int steps = static_cast<int>(std::ceil(high_ * 1.02 / step));
+    for (int k = 0; k <= steps; ++k) ticks_.push_back(k * step);
     high_ = ticks_.back();
   }
 
@@ -70,7 +71,7 @@ class Axes {
   }
   static std::string y(double share) { return number(252 - 240 * share); }
 
-  Markup grid(const std::string& norm) const {
+  Markup grid(const std::string& title) const {
     Markup all;
     for (int percent = 0; percent <= 100; percent += 25) {
       const std::string height = y(percent / 100.0);
@@ -80,7 +81,7 @@ class Axes {
     }
     for (const double tick : ticks_)
       all += tag("text", {{"x", x(tick)}, {"y", "270"}, {"text-anchor", "middle"}}, number(tick));
-    return all + tag("text", {{"x", "334"}, {"y", "292"}, {"text-anchor", "middle"}}, norm + " radius");
+    return all + tag("text", {{"x", "334"}, {"y", "292"}, {"text-anchor", "middle"}}, title);
   }
 
  private:
@@ -111,9 +112,9 @@ Markup dot(const Axes& axes, double radius, Index count, Index total, const std:
   return tag("circle", {{"class", style}, {"cx", axes.x(radius)}, {"cy", height}, {"r", "4.5"}});
 }
 
-Markup chart(const std::string& norm, const std::vector<Series>& all, const Runs& runs) {
+Markup chart(const std::string& axis, const std::vector<Series>& all, const Runs& runs) {
   const Axes axes(all);
-  Markup drawing = axes.grid(norm), legend;
+  Markup drawing = axes.grid(axis), legend;
   for (const auto& [run, certified, broken, radius] : all) {
     const std::string colour = colour_of(*run, runs), title = title_of(*run, runs);
     const Index total = std::ssize(certified);
@@ -125,29 +126,30 @@ Markup chart(const std::string& norm, const std::vector<Series>& all, const Runs
                       : staircase(axes, broken, "attack " + colour);
     legend += styled("span", "key attack " + colour, title + ", attack");
   }
-  return tag("figure", tag("svg",
-                           {{"viewBox", "0 0 640 300"},
-                            {"role", "img"},
-                            {"aria-label", "Certified accuracy against " + norm + " radius"}},
-                           drawing) +
-                           tag("figcaption", legend));
+  return tag(
+      "figure",
+      tag("svg", {{"viewBox", "0 0 640 300"}, {"role", "img"}, {"aria-label", "Certified accuracy against " + axis}},
+          drawing) +
+          tag("figcaption", legend));
 }
 
 }  // namespace
 
 Markup charts(const Runs& runs) {
-  std::map<std::string, std::vector<Series>> by_norm;
+  std::map<std::string, std::vector<Series>> by_axis;
   for (const StoredRun& run : runs) {
     const std::string threat = threat_of(run);
     if (!option_of(run, "norm").empty() && !run.results.empty())
-      by_norm[threat.substr(0, threat.find(' '))].push_back(series_of(run));
+      by_axis[threat.substr(0, threat.find(' ')) +
+              (run.header.image_shape.empty() ? " radius around a word" : " radius around an input")]
+          .push_back(series_of(run));
   }
-  if (by_norm.empty()) return {};
+  if (by_axis.empty()) return {};
   Markup all = tag("h2", "Certified accuracy") +
                styled("p", "note",
                       "The share of results (an image, or one word of a sentence) that are right and certified at each "
                       "radius. An attack's curve is the share that it has not broken, which no method can exceed.");
-  for (const auto& [norm, series] : by_norm) all += chart(norm, series, runs);
+  for (const auto& [axis, series] : by_axis) all += chart(axis, series, runs);
   return all;
 }
 

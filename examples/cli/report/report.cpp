@@ -29,7 +29,8 @@ void replace_file(const std::filesystem::path& path, const std::string& text) {
   const std::string target = is_regular ? std::filesystem::canonical(path) : path;
   const std::string draft = in_place ? target : target + '.' + std::to_string(getpid());
   std::ofstream out(draft, std::ios::binary);
-  (out << text).close();
+  out << text;
+  out.close();
   if (out && (in_place || std::rename(draft.c_str(), target.c_str()) == 0)) return;
   const int code = errno;
   if (!in_place) std::filesystem::remove(draft, failure);

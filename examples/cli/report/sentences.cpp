@@ -20,7 +20,7 @@ Ranges ranges_of(const Runs& runs) {
   Ranges ranges;
   for (const StoredRun& run : runs) {
     for (const Result& result : run.results) {
-      if (run.header.command != "radius" || !(result.radius > 0)) continue;
+      if (run.header.command != "radius" || !(result.radius > 0) || result.tokens.empty()) continue;
       auto& [least, largest] = ranges.try_emplace(threat_of(run), *result.radius, *result.radius).first->second;
       least = std::min(least, *result.radius);
       largest = std::max(largest, *result.radius);

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <numeric>
+#include <set>
 
 #include "../format.hpp"
 #include "formats.hpp"
@@ -13,6 +14,15 @@ std::optional<double> mean_of(const std::vector<double>& values) {
   return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
 }
 
+/// That of the results, which need not be the one asked for. A misclassified input has no bound to count.
+std::string arithmetic_of(const StoredRun& run) {
+  std::set<Arithmetic> all;
+  for (const Result& result : run.results) {
+    if (result.arithmetic && result.verdict != Verdict::misclassified) all.insert(*result.arithmetic);
+  }
+  return all.empty() ? "-" : joined(all, [](Arithmetic each) { return std::string(name_of(each)); });
+}
+
 std::vector<std::string> figures_of(const StoredRun& run, const Runs& runs) {
   const auto& results = run.results;
   const auto count = [&](auto wanted) { return std::count_if(results.begin(), results.end(), wanted); };
@@ -22,8 +32,10 @@ std::vector<std::string> figures_of(const StoredRun& run, const Runs& runs) {
   };
   std::vector<double> radii, attacks;
   double seconds = 0;
+  std::set<Index> inputs;
   for (const Result& result : results) {
     seconds += result.seconds;
+    inputs.insert(result.index);
     if (run.header.command != "radius" || result.verdict == Verdict::misclassified) continue;
     if (result.radius) radii.push_back(*result.radius);
     if (result.attack_radius) attacks.push_back(*result.attack_radius);
@@ -36,7 +48,9 @@ std::vector<std::string> figures_of(const StoredRun& run, const Runs& runs) {
           model.filename(),
           threat_of(run),
           certifies ? option_of(run, "method") : "-",
-          option_of(run, "arithmetic"),
+          arithmetic_of(run),
+          std::to_string(inputs.size()) +
+              (std::ssize(inputs) < run.header.inputs ? " of " + std::to_string(run.header.inputs) : ""),
           std::to_string(results.size()),
           certifies ? std::to_string(certified) + " (" + number(100.0 * certified / std::ssize(results)) + "%)" : "-",
           tally(verdicts(Verdict::falsified)),
@@ -74,8 +88,8 @@ std::string sentence_of(const std::vector<std::string>& tokens) {
 }
 
 std::vector<std::vector<std::string>> overview(const Runs& runs) {
-  std::vector<std::vector<std::string>> rows{{"run", "model", "threat", "method", "arithmetic", "results", "certified",
-                                              "falsified", "unknown", "misclassified", "errors", "limited",
+  std::vector<std::vector<std::string>> rows{{"run", "model", "threat", "method", "arithmetic", "inputs", "results",
+                                              "certified", "falsified", "unknown", "misclassified", "errors", "limited",
                                               "partly covered", "least radius", "mean radius", "mean attack",
                                               "seconds"}};
   for (const StoredRun& run : runs) rows.push_back(figures_of(run, runs));

@@ -99,6 +99,15 @@ Cluster::Failed Cluster::compare_failures(bool failed) const {
   return first == size_ ? Failed::none : first == rank_ ? Failed::here_first : Failed::elsewhere_first;
 }
 
+std::string Cluster::leaders(std::string text) const {
+  if (!started_) return text;
+  int length = static_cast<int>(text.size());
+  MPI_Bcast(&length, 1, MPI_INT, 0, MPI_COMM_WORLD);
+  text.resize(length);
+  MPI_Bcast(text.data(), length, MPI_CHAR, 0, MPI_COMM_WORLD);
+  return text;
+}
+
 void Cluster::serve(Dispatcher& dispatcher) const {
   for (int working = size_ - 1; working > 0;) {
     const auto [from, tag, body] = receive(MPI_ANY_SOURCE);
@@ -135,6 +144,7 @@ Cluster::Cluster() {
 
 Cluster::~Cluster() = default;
 Cluster::Failed Cluster::compare_failures(bool failed) const { return failed ? Failed::here_first : Failed::none; }
+std::string Cluster::leaders(std::string text) const { return text; }
 void Cluster::serve(Dispatcher&) const {}
 std::unique_ptr<Dispatcher> Cluster::leader() const { return nullptr; }
 void Cluster::abort(int) const {}

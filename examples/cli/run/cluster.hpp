@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 
 #include "dispatcher.hpp"
 
@@ -25,6 +26,9 @@ class Cluster {
   enum class Failed { none, here_first, elsewhere_first };
   /// Every process calls this once it has loaded, or failed to, so that all stop together and one says why.
   Failed compare_failures(bool failed) const;
+
+  /// Every process calls this, and gets the `text` that the leader gave.
+  std::string leaders(std::string text) const;
 
   /// On the leader: passes on the calls of all the others' `leader()`, until each has been told that no job is left.
   void serve(Dispatcher& dispatcher) const;

@@ -28,7 +28,8 @@ std::string sha256(std::istream&& in, const std::string& name) {
 }
 
 std::string hash_of_file(const std::filesystem::path& path) {
-  if (!std::filesystem::is_regular_file(path)) fail(path.string(), ": with --output this must be a regular file");
+  if (!std::filesystem::is_regular_file(path))
+    fail(path.string(), ": with --output or MPI this must be a regular file");
   return sha256(std::ifstream(path, std::ios::binary), path.string());
 }
 
@@ -44,8 +45,8 @@ std::string hash_of_model(const Model& model) {
   return sha256(std::istringstream(lines), model.path);
 }
 
-/// An option that was left to its default has no key, so a later deept can add options.
-Json options_of(const Settings& s) {
+/// A switch that is off has no key, so a later deept can add switches. Defaults that it may change are written out.
+Json options_of(const Settings& s, const Settings& suited) {
   Json options = Json::object();
   const auto add = [&](const char* key, bool applies, const Json& value = true) {
     if (applies) options[key] = value;
@@ -68,16 +69,16 @@ Json options_of(const Settings& s) {
   add("region", s.synonyms, s.box ? "box" : "hull");
   add("enumerate", s.enumerate);
   add("method", bounds, s.method);
-  add("max_symbols", s.max_symbols_given, s.schedule.defaults.max_symbols);
-  add("narrowings", s.narrowings_given, s.schedule.narrowings);
+  add("max_symbols", bounds, suited.schedule.defaults.max_symbols);
+  add("narrowings", bounds && s.method == "tight", suited.schedule.narrowings);
   add("no_sum_refinement", !s.schedule.defaults.sum_refinement);
   add("dual_norm_order", s.schedule.defaults.order == deept::DualNormOrder::lp_first, "lp-first");
   add("converge", s.converge);
   add("attack", s.attack);
   add("explain", s.explain);
   add_given("timeout", s.timeout);
-  add_given("start", s.start);
-  add_given("tolerance", s.tolerance);
+  add("start", s.command == Command::radius, suited.start.value_or(first_guess(s.norm)));
+  add("tolerance", s.command == Command::radius, search_from(1, suited, 0).tolerance);
   options["arithmetic"] = name_of(s.arithmetic);
   options["backend"] = s.thrust ? "thrust" : "eigen";
   return options;
@@ -94,7 +95,8 @@ RunHeader header_of(const Settings& given, const Session& session) {
                                         : "radius",
           given.model,
           hash_of_model(session.model()),
-          options_of(given),
+          options_of(given, session.settings()),
+          session.inputs().count,
           session.class_names(),
           shape ? shape->extents() : std::vector<Index>()};
 }

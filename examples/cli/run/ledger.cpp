@@ -3,11 +3,9 @@
 #include <algorithm>
 #include <iostream>
 
-#include "header.hpp"
-
 namespace cli {
 
-Ledger::Ledger(const Settings& given, const Session& session)
+Ledger::Ledger(const Settings& given, const Session& session, const std::optional<RunHeader>& header)
     : json_(given.json),
       next_to_take_(session.inputs().begin),
       next_to_print_(next_to_take_),
@@ -17,13 +15,13 @@ Ledger::Ledger(const Settings& given, const Session& session)
       progress_(static_cast<double>(end_ - next_to_take_), given.output.has_value()) {
   if (given.output) {
     Index kept = 0;
-    for (Result& result : file_.emplace(*given.output, header_of(given, session)).take_earlier()) {
+    for (Result& result : file_.emplace(*given.output, *header).take_earlier()) {
       if (result.index < next_to_take_ || result.index >= end_) continue;
       Entry& entry = entries_[result.index];
       if (result.is_failure()) {  // tried again, since its cause may have gone
         entry.stored_failure = result.error;
       } else {
-        entry.unprinted.push_back(std::move(result));
+        entry.stored.push_back(std::move(result));
         ++kept;
       }
     }
@@ -36,7 +34,7 @@ std::optional<Job> Ledger::take() {
   const std::scoped_lock lock(mutex_);
   if (failure_ || next_to_take_ == end_) return std::nullopt;
   Job job{next_to_take_++};
-  for (const Result& result : entries_[job.index].unprinted) job.finished[result.position] = result.radius.value_or(0);
+  for (const Result& result : entries_[job.index].stored) job.finished[result.position] = result.radius.value_or(0);
   return job;
 }
 
@@ -75,8 +73,16 @@ void Ledger::print_what_is_due() {
   progress_.clear();
   for (; next_to_print_ < next_to_take_; entries_.erase(next_to_print_++)) {
     Entry& entry = entries_[next_to_print_];
-    for (const Result& result : std::exchange(entry.unprinted, {})) print(result);
+    const auto print_stored_before = [&](const std::optional<Index>& position) {
+      for (; !entry.stored.empty() && (!position || entry.stored.front().position < position); entry.stored.pop_front())
+        print(entry.stored.front());
+    };
+    for (const Result& result : std::exchange(entry.unprinted, {})) {
+      print_stored_before(result.position);
+      print(result);
+    }
     if (!entry.finished) break;
+    print_stored_before(std::nullopt);
   }
   progress_.show();
 }

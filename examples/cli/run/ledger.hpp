@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <exception>
 #include <map>
 #include <mutex>
@@ -16,8 +17,8 @@ namespace cli {
 /// of an earlier run included. Threads may share it.
 class Ledger final : public Dispatcher {
  public:
-  /// Opens `--output`, if that is `given`.
-  Ledger(const Settings& given, const Session& session);
+  /// Opens `--output` with `header`, if that is `given`.
+  Ledger(const Settings& given, const Session& session, const std::optional<RunHeader>& header);
 
   std::optional<Job> take() override;
   bool deliver(const Result& result, double share) override;
@@ -29,6 +30,7 @@ class Ledger final : public Dispatcher {
  private:
   /// An input that has not been printed to its end.
   struct Entry {
+    std::deque<Result> stored;
     std::vector<Result> unprinted;
     std::string stored_failure;
     double share_worked = 0;

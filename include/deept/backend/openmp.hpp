@@ -53,7 +53,7 @@ inline void set_threads(int threads) {
 }
 
 /// How many they use now: by default, one for each core that the process may run on.
-inline int threads() {
+inline int thread_count() {
 #ifdef _OPENMP
   return omp_get_max_threads();
 #else

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <cstring>
+#include <functional>
 #include <numeric>
 
 #include <deept/backend/backend.hpp>
@@ -132,8 +133,9 @@ class PanelKernel {
       R::load(some, row + j);
       found |= some != 0;
     }
-    const decltype(found) none{};
-    return std::memcmp(&found, &none, Bytes) == 0;
+    std::array<std::uint64_t, Bytes / 8> words;
+    std::memcpy(words.data(), &found, Bytes);
+    return std::accumulate(words.begin(), words.end(), std::uint64_t{0}, std::bit_or()) == 0;
   }
 
   void pack_transposed(Index start, Index depth, T* panels) {

@@ -95,7 +95,14 @@ Buffer<B> inverses(const Buffer<B>& values) {
   return tabulate<B>(1, values.size(), [=] DEEPT_HD(Index, Index i) { return in[i] == 0 ? 0 : 1 / in[i]; });
 }
 
-/// The l2 norm of each of `rows` equal runs.
+/// The sum of each of `rows` equal runs.
+template <Backend B>
+Buffer<B> row_sums(const Buffer<B>& values, Index rows) {
+  const Index width = values.size() / rows;
+  return fold_each_row<B>(rows, width, Sum{}, Coefficients<ScalarOf<B>>{values.data(), width});
+}
+
+/// The l2 norm of each.
 template <Backend B>
 Buffer<B> row_lengths(const Buffer<B>& values, Index rows) {
   const Coefficients<ScalarOf<B>> value{values.data(), values.size() / rows};
@@ -114,7 +121,7 @@ Buffer<B> largest_in_each_row(const Buffer<B>& values, Index rows) {
 template <Backend B>
 Buffer<B> radii_of_block(const Block<B>& block, Index entries) {
   return block.radii([&] {
-    const Buffer<B> result = zeros<B>(entries);
+    Buffer<B> result = zeros<B>(entries);
     add_radii<B>(block.layout, coefficients_of(block), result);
     return result;
   });

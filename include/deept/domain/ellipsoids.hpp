@@ -15,13 +15,6 @@ namespace deept::detail {
 /// instead.
 inline constexpr Index largest_ellipsoid = 1024;
 
-/// The sum of each of `rows` equal runs.
-template <Backend B>
-Buffer<B> row_sums(const Buffer<B>& values, Index rows) {
-  const Index width = values.size() / rows;
-  return fold_each_row<B>(rows, width, Sum{}, Coefficients<ScalarOf<B>>{values.data(), width});
-}
-
 /// For each run of `order` rows, the squared length of each column.
 template <Backend B>
 Buffer<B> squared_column_lengths(const Buffer<B>& rows, Index runs, Index order) {

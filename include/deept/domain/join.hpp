@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include <deept/domain/linear_maps.hpp>
@@ -54,6 +56,19 @@ Block<B> joined_blocks(std::vector<std::optional<Block<B>>> blocks, const std::v
   return {layout, all};
 }
 
+/// Joins values without blocks. Each step of a history is as large as its result, so there are few of the largest.
+template <Backend B>
+AffineForm<B> joined_in_halves(std::span<const AffineForm<B>> parts, Index axis) {
+  if (parts.size() == 1) return parts[0];
+  const AffineForm<B> a = joined_in_halves(parts.first(parts.size() / 2), axis),
+                      b = joined_in_halves(parts.subspan(parts.size() / 2), axis);
+  const Shape shape = a.shape.with(axis, a.shape[axis] + b.shape[axis]);
+  const Index line = shape[axis] * shape.stride(axis), cut = a.shape[axis] * shape.stride(axis);
+  const Ids of_a = make_ids(shape.size(), [&](Index e) { return e % line < cut ? e / line * cut + e % line : -1; });
+  const Ids of_b = make_ids(shape.size(), [&](Index e) { return e % line < cut ? -1 : e - (e / line + 1) * cut; });
+  return add(gather(a, of_a, shape), gather(b, of_b, shape));
+}
+
 /// Joins values that agree in every extent but that along `axis`. Blocks that share an origin, or else look alike,
 /// become one, so that parts which were made the same way are copied just once.
 template <Backend B>
@@ -64,7 +79,6 @@ AffineForm<B> joined(std::vector<AffineForm<B>> parts, Index axis) {
   const Index line = total * shape.stride(axis);
   const bool recorded =
       std::any_of(parts.begin(), parts.end(), [](const auto& part) { return part.history != nullptr; });
-  AffineForm<B> sum{shape, zeros<B>(shape.size())};
   std::vector<Ids> places;
   std::vector<std::vector<std::optional<Block<B>>>> groups;
   std::vector<Layout> patterns;
@@ -92,10 +106,8 @@ AffineForm<B> joined(std::vector<AffineForm<B>> parts, Index axis) {
       }
       groups[g][p] = std::move(block);
     }
-    Ids source(shape.size(), -1);
-    for (Index e = 0; e < part.size(); ++e) source[places[p][e]] = static_cast<std::int32_t>(e);
-    sum = add(std::move(sum), gather(part, source, shape));
   }
+  AffineForm<B> sum = joined_in_halves<B>(parts, axis);
   for (auto& group : groups) accumulate(sum.blocks, joined_blocks(std::move(group), places, shape.size()));
   return rounded_once(std::move(sum));
 }

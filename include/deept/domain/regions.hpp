@@ -29,7 +29,8 @@ inline Ids places_in_rows(const char* function, const Shape& shape, const std::v
 template <class T>
 T checked_radius(const char* function, double radius) {
   require(radius >= 0 && radius <= std::numeric_limits<T>::max(), function,
-          ": radius must be finite and not negative, but is ", radius);
+          ": radius must be finite and not negative, but is ", radius,
+          std::isfinite(radius) && radius > 0 ? ", beyond float32" : "");
   const auto rounded = static_cast<T>(radius);
   return rounded < radius ? std::nextafter(rounded, infinity<T>) : rounded;
 }

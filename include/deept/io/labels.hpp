@@ -106,7 +106,7 @@ inline std::size_t parse_label(std::string_view text, const std::vector<std::str
 
 /// Reads an IDX, .npy or text file (one label a line), gzipped or not.
 /// Throws `FileError` at any bad row, since skipping it would give the rest to the wrong inputs.
-inline LabelFile read_label_file(const std::filesystem::path& path) {
+inline LabelFile read_labels(const std::filesystem::path& path) {
   const std::string file = path.string();
   std::string bytes = detail::read_bytes(path);
   LabelFile result;
@@ -120,8 +120,5 @@ inline LabelFile read_label_file(const std::filesystem::path& path) {
   detail::require_in(file, !result.labels.empty(), "holds no labels");
   return result;
 }
-
-/// The labels alone.
-inline std::vector<std::string> read_labels(const std::filesystem::path& path) { return read_label_file(path).labels; }
 
 }  // namespace deept

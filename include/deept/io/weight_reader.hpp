@@ -76,7 +76,7 @@ class WeightReader {
       config().check("layer_norm", kind == "no_var" || kind == "standard", "no_var or standard");
     return {tensor(name + (old_names ? ".gamma" : ".weight"), {features()}),
             tensor(name + (old_names ? ".beta" : ".bias"), {features()}),
-            kind == "no_var" ? Normalise::mean : Normalise::mean_and_variance,
+            kind == "no_var" ? LayerNormKind::mean : LayerNormKind::mean_and_variance,
             config().positive("layer_norm_eps", 1e-12)};
   }
 

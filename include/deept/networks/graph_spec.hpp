@@ -61,7 +61,7 @@ struct Softmax {};
 struct LogSoftmax {};
 /// `layer_norm` without a weight or a bias.
 struct Norm {
-  Normalise kind;
+  LayerNormKind kind;
   double epsilon;
 };
 /// `attend`, on queries, keys and values.

@@ -45,7 +45,7 @@ struct Schedule {
   /// How often `certify` may follow a tight pass that failed with one over the part of the ball that it left open.
   int narrowings = 3;
   /// Whether `certify` first tries a tight pass that keeps few symbols. In a deep network that is several times
-  /// quicker, and often enough, but its margin is lower.
+  /// quicker, and often enough, but its margin is lower. It does not if `layers` has exceptions.
   bool few_symbols_first = true;
   /// Whether `certify` and `certified_radius` account for rounding, which takes a float64 network.
   bool rigorous = false;

@@ -104,9 +104,10 @@ AffineForm<B> attend_at_once(AffineForm<B> q, AffineForm<B> k, const LaterValues
 }
 
 /// `softmax(q k') v` for each head. The scores of a long sequence would take far more memory than its tokens do, so
-/// there a few queries attend at a time.
+/// there a few queries attend at a time, with about `most_scores` coefficients.
 template <Backend B>
-AffineForm<B> attend(AffineForm<B> q, AffineForm<B> k, const LaterValues<B>& v, Index heads, const Options& options) {
+AffineForm<B> attend(AffineForm<B> q, AffineForm<B> k, const LaterValues<B>& v, Index heads, const Options& options,
+                     Index most_scores = 128 * B::tile_size) {
   require(q.shape == k.shape.with(0, q.shape[0]), "attention: queries of shape ", q.shape,
           " do not match keys of shape ", k.shape);
   require(heads > 0 && q.shape[1] % heads == 0 && v.shape[1] % heads == 0, "attention: widths ", q.shape[1], " and ",
@@ -114,7 +115,7 @@ AffineForm<B> attend(AffineForm<B> q, AffineForm<B> k, const LaterValues<B>& v, 
   q = with_own_symbols_united(std::move(q));
   k = with_own_symbols_united(std::move(k));
   const Index queries = q.shape[0], features = q.shape[1], each = heads * k.shape[0];
-  const Index step = each <= features ? queries : 1 + 128 * B::tile_size / (each * (1 + symbol_count(k)));
+  const Index step = each <= features ? queries : 1 + most_scores / (each * (1 + symbol_count(k)));
   if (step >= queries) return attend_at_once(std::move(q), std::move(k), v, heads, options);
   AffineForm<B> values = with_own_symbols_united(v.make());
   std::vector<AffineForm<B>> parts;

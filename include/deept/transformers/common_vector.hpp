@@ -25,7 +25,7 @@ Buffer<B> median_shares(const InputPart<B>& part, const Shape& shape, const Buff
   const auto cell = unit.cells();
   Buffer<B> shares = weights;
   for (int step = 0;; ++step) {
-    const Buffer<B> totals = fold_each_row<B>(heads, tokens, Sum{}, Coefficients<T>{shares.data(), tokens});
+    const Buffer<B> totals = row_sums(shares, heads);
     shares = scale_entries(shares, inverses(totals));
     if (step == 8) return shares;
     const Buffer<B> images = apply(unit, shares);

@@ -58,7 +58,7 @@ Buffer<B> swapped_traces(const SquareMatrices<B>& x, const SquareMatrices<B>& y)
     const Index opposite = (half_row ^ 1) + (half_row < n ? n : -n);
     return a[g * n * n + half_row * d + k] * b[g * n * n + opposite * d + k];
   });
-  return fold_each_row<B>(x.count(), d, Sum{}, Coefficients<ScalarOf<B>>{sums.data(), d});
+  return row_sums(sums, x.count());
 }
 
 /// The range of `(A eta) . (B eta)` over one l2 ball. Its ends are eigenvalues of `(A'B + B'A) / 2`, whose non-zero

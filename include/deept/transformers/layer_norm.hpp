@@ -9,7 +9,7 @@
 
 namespace deept {
 
-enum class Normalise {
+enum class LayerNormKind {
   mean_and_variance,  ///< the standard form
   mean,               ///< divide by nothing, as most of the DeepT paper's networks do
   root_mean_square,   ///< subtract nothing, as `torch.nn.RMSNorm` does. That has no bias, so give it zeros
@@ -19,7 +19,7 @@ template <Backend B>
 struct LayerNorm {
   Tensor<B> weight;
   Tensor<B> bias;
-  Normalise kind = Normalise::mean_and_variance;
+  LayerNormKind kind = LayerNormKind::mean_and_variance;
   double epsilon = 1e-5;  ///< added to the variance, or to the mean square
 };
 
@@ -43,7 +43,7 @@ void check_norm(const LayerNorm<B>& norm, const Shape& shape) {
   const Shape features{shape.columns()};
   require(norm.weight.shape() == features && norm.bias.shape() == features, "layer_norm: weight ", norm.weight.shape(),
           " and bias ", norm.bias.shape(), " do not match x of shape ", shape);
-  require(norm.kind == Normalise::mean || norm.epsilon > 0, "layer_norm: epsilon must be positive, but is ",
+  require(norm.kind == LayerNormKind::mean || norm.epsilon > 0, "layer_norm: epsilon must be positive, but is ",
           norm.epsilon);
 }
 
@@ -56,7 +56,7 @@ bool takes_unit_rows(const AffineForm<B>& x, const Options& options) {
 /// Whether `norm` centres `x`, and then divides it by those steps.
 template <Backend B>
 bool divides_tightly(const AffineForm<B>& x, const LayerNorm<B>& norm, const Options& options) {
-  return norm.kind == Normalise::mean_and_variance && takes_unit_rows(x, options);
+  return norm.kind == LayerNormKind::mean_and_variance && takes_unit_rows(x, options);
 }
 
 /// The epsilon of `norm`, as an addition to a row's squared length.
@@ -120,17 +120,17 @@ Z divide_by_deviation(Z x, double epsilon, bool centred, const Options& options)
 
 }  // namespace detail
 
-/// Normalises each row, then applies the weight and bias. `Normalise::mean` is exact. Under the others, bounds stay
+/// Normalises each row, then applies the weight and bias. `LayerNormKind::mean` is exact. Under the others, bounds stay
 /// finite even where the divisor may vanish. Throws unless weight and bias have one entry for each column, and
 /// `epsilon` is positive.
 template <Zonotope Z>
 Z layer_norm(Z x, const LayerNorm<BackendOf<Z>>& norm, const Options& options = {}) {
   detail::check_norm(norm, x.shape());
-  if (norm.kind == Normalise::mean) {
+  if (norm.kind == LayerNormKind::mean) {
     const auto gains = detail::broadcast("layer_norm", norm.weight, x.shape());
     return Z(detail::subtract_mean(form_of(std::move(x)), gains)) + norm.bias;
   }
-  const bool centred = norm.kind == Normalise::mean_and_variance;
+  const bool centred = norm.kind == LayerNormKind::mean_and_variance;
   if (centred) x = Z(detail::subtract_mean(form_of(std::move(x))));
   if (detail::takes_unit_rows(form_of(x), options)) {
     const auto ones = detail::filled<BackendOf<Z>>(1, x.shape().rows(), 1);

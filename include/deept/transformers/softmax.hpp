@@ -38,7 +38,7 @@ AffineForm<B> softmax(AffineForm<B> scores, const Options& options) {
 
 }  // namespace detail
 
-/// The softmax of each row. The paper's (DeepT, 5.2) adds two symbols an entry, and costs `columns^2` for each row and
+/// The softmax of each row. The paper's (DeepT, 5.2) adds a symbol an entry, and costs `columns^2` for each row and
 /// symbol. `tight` adds one an entry and one a row, and costs `columns`.
 /// Finite scores give finite bounds, however wide they are.
 template <Zonotope Z>

@@ -18,13 +18,11 @@ template <Backend B>
 AffineForm<B> narrow_fresh_symbols(AffineForm<B> inherited, const Blocks<B>& fresh) {
   using T = ScalarOf<B>;
   const Index n = inherited.shape.columns(), rows = inherited.shape.rows(), size = inherited.size();
-  const T* centre = inherited.centre.data();
   Buffer<B> fresh_radii = radii(fresh, size);
   if (inherited.rigorous())
     fresh_radii = plus(plus(fresh_radii, inherited.rounding), magnitudes(inherited), 2 * slack<T>);
-  const T* fresh_radius = fresh_radii.data();
-  const Buffer<B> sums = fold_each_row<B>(rows, n, Sum{}, Coefficients<T>{centre, n});
-  const Buffer<B> sum_radii = fold_each_row<B>(rows, n, Sum{}, Coefficients<T>{fresh_radius, n});
+  const Buffer<B> sums = row_sums(inherited.centre, rows);
+  const Buffer<B> sum_radii = row_sums(fresh_radii, rows);
   for (const auto& block : inherited.blocks) {
     const auto coefficient = coefficients_of(block);
     const Buffer<B> of_sum = sum_over_rows<B>(

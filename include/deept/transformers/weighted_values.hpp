@@ -99,7 +99,7 @@ Buffer<B> halving_centres(const Bilinear& product, const InputPart<B>& weights, 
         const Index weight = (e % features / d * queries + e / features) * tokens + j;
         return used[weight] * a(weight, s) * A(j * features + e % features, s) / 2;
       });
-  return fold_each_row<B>(queries * features, a.width, Sum{}, Coefficients<ScalarOf<B>>{terms.data(), a.width});
+  return row_sums(terms, queries * features);
 }
 
 /// `own` where the head shares, otherwise `factors`.
@@ -139,7 +139,7 @@ Buffer<B> value_sizes(const Bilinear& product, const AffineForm<B>& weights, con
                       const AffineForm<B>& v) {
   const Buffer<B> each = plus(absolutes(base), magnitudes(weights));
   const Index rows = weights.shape.rows(), tokens = product.depth;
-  const Buffer<B> sums = fold_each_row<B>(rows, tokens, Sum{}, Coefficients<ScalarOf<B>>{each.data(), tokens});
+  const Buffer<B> sums = row_sums(each, rows);
   const auto* sum = sums.data();
   return product(tabulate<B>(rows, tokens, [=] DEEPT_HD(Index r, Index) { return 2 + 2 * sum[r]; }), magnitudes(v));
 }
@@ -176,8 +176,7 @@ AffineForm<B> weighted_values(const Bilinear& product, SoftmaxBounds<B> softmax,
   // The common vector's weight is exactly 1, so what b lacks of that goes to it.
   const Index rows = heads * product.rows, tokens = product.depth, queries = product.rows;
   const Coefficients<ScalarOf<B>> base{factors.base.data(), tokens}, share{shares.data(), tokens};
-  const Buffer<B> sums = fold_each_row<B>(rows, tokens, Sum{}, base),
-                  centres = product(softmax.weights.centre, v.centre);
+  const Buffer<B> sums = row_sums(factors.base, rows), centres = product(softmax.weights.centre, v.centre);
   const Buffer<B> sizes = v.rigorous() ? value_sizes(product, softmax.weights, factors.base, v) : Buffer<B>();
   const SquareMatrices<B> of_errors = std::move(tokens_apart).errors(leaks_of(factors, sums, heads));
   weights.errors.clear();

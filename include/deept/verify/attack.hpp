@@ -144,7 +144,7 @@ std::optional<Counterexample> attack(const N& network, const InputOf<N>& input, 
 /// `start`, up to a million times, then pulls the counterexample towards the input and attacks just inside it, in turn.
 template <Float64Network N>
 std::optional<Counterexample> nearest_attack(const N& network, const InputOf<N>& input,
-                                             const Perturbation& perturbation, Index label, double start,
+                                             const Perturbation& perturbation, double start, Index label,
                                              const AttackOptions& options = {}) {
   detail::require(start > 0 && std::isfinite(start), "nearest_attack: start must be positive and finite, but is ",
                   start);

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include <deept/backend/order.hpp>
+#include <deept/domain/contract.hpp>
 #include <deept/domain/margin.hpp>
 #include <deept/verify/narrowing.hpp>
 #include <deept/verify/network.hpp>
@@ -44,7 +45,7 @@ Attempt narrow_down(const Task<B>& task, MarginBound<B> margin, Index k, const S
     const bool gained = inside > attempt.margin;
     attempt.margin = std::max(attempt.margin, std::min(outside, inside));
     attempt.gain = attempt.margin - attempt.opening;
-    if (inside > 0 || !gained || attempt.passes == schedule.narrowings) return attempt;
+    if (inside > 0 || !gained || attempt.passes >= schedule.narrowings) return attempt;
     auto next = narrowed(region, margin);
     if (!next) return attempt;
     region = std::move(next->region);
@@ -82,7 +83,7 @@ Attempt rule_out_rivals(const Task<B>& task, const AffineForm<B>& margins, Sched
 
 /// `schedule` with as few symbols as may be, except where they are few anyway, and in the last layer.
 inline Schedule with_few_symbols(Schedule schedule) {
-  for (const Index layer : {0, 1, -1}) schedule.layers.try_emplace(layer, schedule.defaults);
+  for (const Index layer : {0, 1, -1}) schedule.layers[layer] = schedule.defaults;
   schedule.defaults.max_symbols = 0;
   schedule.narrowings = 0;
   return schedule;
@@ -100,7 +101,7 @@ bool was_reduced(const AffineForm<B>& x) {
 template <Backend B>
 Attempt tight_attempt(const Task<B>& task, const Schedule& schedule) {
   const auto first_pass = [&](const Schedule& each) { return task.pass(newly_recorded(task.region), each); };
-  if (!schedule.few_symbols_first || schedule.defaults.max_symbols <= task.region.size())
+  if (!schedule.few_symbols_first || !schedule.layers.empty() || schedule.defaults.max_symbols <= task.region.size())
     return rule_out_rivals(task, first_pass(schedule), schedule);
   const Schedule few = with_few_symbols(schedule);
   std::optional<AffineForm<B>> margins = first_pass(few);

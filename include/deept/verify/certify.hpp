@@ -11,9 +11,9 @@ namespace deept {
 struct CertifiedMargin {
   double margin = -detail::infinity<double>;  ///< a lower bound on every margin; positive means certified
   int passes = 0;
-  bool rigorous = false;        ///< rounding is accounted for
   bool timed_out = false;       ///< the bound holds, but more time may give a higher one
   bool memory_limited = false;  ///< fewer symbols were kept than the schedule asks for
+  bool rigorous = false;        ///< rounding is accounted for
 };
 
 namespace detail {
@@ -65,8 +65,8 @@ CertifiedMargin best_margin(const Task<B>& task, const Schedule& schedule) {
   for (const Schedule& each : alternatives(schedule)) {
     if (limits.timed_out) break;
     const Attempt attempt = limits.run(task, each);
-    best = {std::max(best.margin, attempt.margin), best.passes + attempt.passes, task.region.rigorous(),
-            limits.timed_out, limits.memory_limited};
+    best = {std::max(best.margin, attempt.margin), best.passes + attempt.passes, limits.timed_out,
+            limits.memory_limited, task.region.rigorous()};
   }
   return best;
 }
@@ -114,7 +114,17 @@ CertifiedRadius certified_radius(const N& network, const InputOf<N>& input, cons
   CertifiedRadius best{0, full_margin, 0, limits.timed_out, limits.memory_limited, schedule.rigorous};
   if (!(full_margin > 0)) return best;
   bool proved = false;
-  const double fall = detail::first_fall(task_at(search.start), schedule) / search.start;
+  const double start = std::min(search.start, search.largest);
+  double fall = 0;
+  try {
+    fall = detail::first_fall(task_at(start), schedule) / start;
+  } catch (const Interrupted&) {
+    best.timed_out = true;
+    return best;
+  } catch (const MemoryError&) {
+    fall = 0;  // the search can do without
+  }
+  detail::RootPredictor predictor(full_margin, fall);
   const auto extend = [&](const Schedule& each) {
     RadiusSearch stage = search;
     if (best.radius > 0) stage.start = best.radius * (1 + search.tolerance);
@@ -131,7 +141,8 @@ CertifiedRadius certified_radius(const N& network, const InputOf<N>& input, cons
         return {-detail::infinity<double>, detail::not_a_number<double>, 1};
       }
     };
-    best = detail::extend_radius(attempt_at, detail::RootPredictor(full_margin, fall), best, stage, deadline);
+    best = detail::extend_radius(attempt_at, predictor, best, stage, deadline);
+    predictor.restart();
   };
   for (const Schedule& each : detail::alternatives(schedule)) extend(each);
   best.memory_limited = limits.memory_limited;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <optional>
 #include <vector>
 
 #include <deept/backend/backend.hpp>
@@ -12,10 +11,10 @@
 namespace deept {
 
 struct RadiusSearch {
-  double start = 0.1;                         ///< the first radius tried; a good guess saves passes
-  double tolerance = 1e-3;                    ///< the result is within this share of the root
-  double smallest = 1e-12;                    ///< below this the result is 0
-  double largest = 1e6;                       ///< no larger radius is tried
+  double start = 0.1;       ///< the first radius tried; a good guess saves passes
+  double tolerance = 1e-3;  ///< the result is within this share of a failure, or of where passes near it put one
+  double smallest = 1e-12;  ///< below this the result is 0
+  double largest = 1e6;     ///< no larger radius is tried
   double seconds = detail::infinity<double>;  ///< after this the search returns what it has
 };
 
@@ -62,14 +61,16 @@ class Allowance {
   /// The attempts' own guess, unless one that it should have covered has failed.
   double estimate() const {
     if (is_guessed()) return std::max(guess_, enough_);
-    return gain_ < enough_ ? (enough_ + too_much_) / 2 : gain_;
+    return gain_tells() ? gain_ : (enough_ + too_much_) / 2;
   }
 
   /// Whether the estimate is good enough to end a search by. A failure's gain is, only for attempts like that one.
-  bool is_reliable() const { return is_guessed() || (enough_ <= gain_ && too_much_ - gain_ < 0.2 * gain_); }
+  bool is_reliable() const { return is_guessed() || (gain_tells() && too_much_ - gain_ < 0.2 * gain_); }
 
  private:
   bool is_guessed() const { return guess_ < too_much_; }
+  /// A failure that gained nothing was too far off for narrowing to start.
+  bool gain_tells() const { return gain_ >= std::max(enough_, 0.005 * too_much_); }
 
   double enough_ = 0;
   double too_much_ = infinity<double>;
@@ -80,11 +81,12 @@ class Allowance {
 /// Continues a search from the radius in `best`, first trying `search.start`. Until there is a bracket, no step is
 /// longer than `stride`, which grows each time. It ends once the root is bracketed, or predicted, within the tolerance.
 template <class AttemptAt>
-CertifiedRadius extend_radius(AttemptAt attempt_at, RootPredictor predictor, CertifiedRadius best,
+CertifiedRadius extend_radius(AttemptAt attempt_at, RootPredictor& predictor, CertifiedRadius best,
                               const RadiusSearch& search, const Deadline& deadline) {
   Allowance allowance;
   double failed = infinity<double>, stride = first_stride;
   std::vector<double> gaps;
+  int arrivals = 0;
   for (double radius = search.start; best.radius < search.largest;) {
     if (deadline.passed()) return {best.radius, best.margin, best.passes, true};
     radius = std::min(radius, search.largest);
@@ -102,21 +104,26 @@ CertifiedRadius extend_radius(AttemptAt attempt_at, RootPredictor predictor, Cer
     const double low = best.radius > 0 ? best.radius : failed / (stride * stride);
     const double high = std::isinf(failed) ? low * stride * (predictor.knows_slope() ? 3 : 1) : failed;
     const double coarse = 1 + std::max(search.tolerance, std::min(jagged_tolerance * search.tolerance, 0.05));
-    const auto plain = predictor.predict(0, low / coarse, high);
-    auto predicted = predictor.predict(allowance.estimate(), low / coarse, high);
-    const bool jagged = allowance.estimate() > 0 && !(plain && predicted && *predicted < *plain * coarse);
+    const double plain = predictor.predict(0, low / coarse, high);
+    double predicted = predictor.predict(allowance.estimate(), low / coarse, high);
+    const bool jagged = allowance.estimate() > 0 && !(predicted < plain * coarse);
     if (!jagged) predicted = plain;
     const double step = jagged ? coarse : 1 + search.tolerance;
     if (failed <= best.radius * step || failed <= search.smallest) break;
-    if (predicted && *predicted <= best.radius * step && predictor.points() > 1) {
-      if (!jagged || allowance.is_reliable()) break;
+    const bool has_arrived = predicted <= best.radius * step;
+    if (has_arrived && jagged && !allowance.is_reliable()) {
       predicted = std::min(best.radius * std::pow(step, 3), std::sqrt(low * high));
+    } else if (has_arrived && predictor.shows_root_by(best.radius * step, jagged ? allowance.estimate() : 0)) {
+      break;
     }
+    arrivals = has_arrived ? arrivals + 1 : 0;
+    if (arrivals > 2) predicted = NAN;  // the margin is flatter than it seemed
 
     gaps.push_back(std::log(failed / best.radius));
-    if (gaps.size() > 5 && gaps.back() > gaps[gaps.size() - 6] / 2) predicted.reset();  // it has stalled
+    if (gaps.size() > 5 && gaps.back() > gaps[gaps.size() - 6] / 2) predicted = NAN;  // it has stalled
     // Aiming a little low lets the pass after a good prediction end the search.
-    radius = predicted ? *predicted / std::pow(step, 0.4) : std::isinf(failed) ? low * stride : std::sqrt(low * high);
+    radius = predicted / std::pow(step, 0.4);
+    if (std::isnan(radius)) radius = std::isinf(failed) ? low * stride : std::sqrt(low * high);
     radius = std::max(std::min(radius, failed / step * (1 + 1e-12)), best.radius * step);
     stride = std::min(std::pow(stride, 1.6), 9.0);
   }
@@ -143,8 +150,8 @@ CertifiedRadius search_radius(MarginAt margin_at, const RadiusSearch& search = {
     const double margin = margin_at(radius);
     return detail::Attempt{margin, margin, 1};
   };
-  return detail::extend_radius(attempt_at, detail::RootPredictor(none.margin), none, search,
-                               detail::Deadline(search.seconds));
+  detail::RootPredictor predictor(none.margin);
+  return detail::extend_radius(attempt_at, predictor, none, search, detail::Deadline(search.seconds));
 }
 
 }  // namespace deept

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <optional>
 #include <vector>
 
 namespace deept::detail {
@@ -11,14 +10,13 @@ namespace deept::detail {
 ///
 /// Near it, the share of the margin that is lost grows as if towards a pole, so in logarithms a rational function
 /// through three passes fits it well. Far below, the loss is `slope radius exp(k radius^power)`, with a power that
-/// starts near 2 and then rises.
+/// rises with that exponent.
 class RootPredictor {
  public:
   /// The margin at radius 0, and how fast it falls there, if that is known.
   explicit RootPredictor(double full_margin, double fall = 0) : full_(full_margin), slope_(fall / full_margin) {}
 
   bool knows_slope() const { return slope_ > 0; }
-  std::size_t points() const { return points_.size(); }
 
   /// Ignores a pass that lost far too much, where a bounded activation has flattened the curve. Returns whether it
   /// was kept.
@@ -29,26 +27,32 @@ class RootPredictor {
     return true;
   }
 
-  /// Where the margin is `-allowance`: the prediction of highest order that lies between `low` and `high`.
-  std::optional<double> predict(double allowance, double low, double high) const {
-    const double goal = std::log1p(std::min(allowance / full_, 0.6));
-    std::vector<Point> nearest;
-    for (const Point& point : points_) {
-      const auto nearer = [&](const Point& other) { return std::abs(point.loss - goal) < std::abs(other.loss - goal); };
-      nearest.insert(std::find_if(nearest.begin(), nearest.end(), nearer), point);
-    }
-    // A margin is a little jagged, so two passes that are close tell nothing of its slope.
-    for (std::size_t k = 1; k < nearest.size(); ++k) {
-      const auto close = [&](const Point& other) { return std::abs(other.loss - nearest[k].loss) < 0.06; };
-      if (nearest.size() > 2 && std::any_of(nearest.begin(), nearest.begin() + k, close))
-        nearest.erase(nearest.begin() + k--);
-    }
+  /// Forgets its passes, for a search on a margin of much the same shape.
+  void restart() {
+    const std::vector<Point> nearest = well_apart(nearest_to(0));
+    if (nearest.size() > 1) steepness_ = std::fmax(slope_between(nearest[0], nearest[1]), 1);
+    points_.clear();
+  }
+
+  /// Where the margin is `-allowance`: the prediction of highest order that lies between `low` and `high`, or NaN.
+  double predict(double allowance, double low, double high) const {
+    const double goal = goal_for(allowance);
+    std::vector<Point> nearest = well_apart(nearest_to(goal));
     for (std::size_t count = std::min<std::size_t>(nearest.size(), 3); count > 0; --count) {
       nearest.resize(count);
       const double radius = std::exp(root_through(nearest, goal));
       if (low < radius && radius < high) return radius;
     }
-    return std::nullopt;
+    return NAN;
+  }
+
+  /// Whether the two nearest passes are close together, and their line reaches `-allowance` by `radius`.
+  bool shows_root_by(double radius, double allowance) const {
+    const double goal = goal_for(allowance);
+    std::vector<Point> nearest = nearest_to(goal);
+    if (nearest.size() < 2 || std::abs(nearest[0].radius - nearest[1].radius) > 0.25) return false;
+    nearest.resize(2);
+    return slope_between(nearest[0], nearest[1]) > 0 && inverse_at(nearest, goal, 1) <= std::log(radius);
   }
 
  private:
@@ -58,15 +62,36 @@ class RootPredictor {
     double loss;
   };
 
+  double goal_for(double allowance) const { return std::log1p(std::min(allowance / full_, 0.6)); }
+
+  std::vector<Point> nearest_to(double goal) const {
+    std::vector<Point> nearest;
+    for (const Point& point : points_) {
+      const auto nearer = [&](const Point& other) { return std::abs(point.loss - goal) < std::abs(other.loss - goal); };
+      nearest.insert(std::find_if(nearest.begin(), nearest.end(), nearer), point);
+    }
+    return nearest;
+  }
+
+  /// A margin is a little jagged, so two passes that are close tell nothing of its slope, unless they are all there is.
+  static std::vector<Point> well_apart(std::vector<Point> points) {
+    for (std::size_t k = 1; k < points.size() && points.size() > 2; ++k) {
+      const auto close = [&](const Point& other) { return std::abs(other.loss - points[k].loss) < 0.06; };
+      if (std::any_of(points.begin(), points.begin() + k, close)) points.erase(points.begin() + k--);
+    }
+    return points;
+  }
+
   static double slope_between(const Point& a, const Point& b) { return (b.loss - a.loss) / (b.radius - a.radius); }
 
   double exponent_at(const Point& point) const { return point.loss - point.radius - std::log(slope_); }
 
   double root_through(std::vector<Point> points, double goal) const {
     const auto far_below = [&](const Point& point) { return point.loss < goal - 0.5 && exponent_at(point) > 0.05; };
-    if (!knows_slope() || !std::all_of(points.begin(), points.end(), far_below)) return inverse_at(points, goal, 1);
+    if (!knows_slope() || !std::all_of(points.begin(), points.end(), far_below))
+      return inverse_at(points, goal, steepness_);
+    double power = 1.5 + 2 * exponent_at(points[0]);
     for (Point& point : points) point.loss = std::log(exponent_at(point));
-    double power = 2;
     if (points.size() > 1) power = 1.35 * slope_between(points[0], points[1]);
     points.resize(1);
     // The exponent that reaches the goal falls as the radius grows, and is 0 at `high`.
@@ -90,6 +115,7 @@ class RootPredictor {
 
   double full_;
   double slope_;
+  double steepness_ = 1;  // of the loss over the radius, in logarithms, until two passes show it
   std::vector<Point> points_;
 };
 

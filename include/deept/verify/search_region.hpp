@@ -3,13 +3,12 @@
 #include <Eigen/Core>
 #include <algorithm>
 #include <deept/backend/order.hpp>
-#include <deept/domain/norm.hpp>
+#include <deept/domain/symbols.hpp>
 
 namespace deept::detail {
 
 inline double length(NormKind norm, const Eigen::ArrayXd& step) {
-  if (norm == NormKind::l1) return step.abs().sum();
-  return norm == NormKind::l2 ? step.matrix().stableNorm() : step.abs().maxCoeff();
+  return norm_of(norm, std::span(step.data(), step.size()));
 }
 
 /// The steps that an attack may take: a ball around 0, cut by a box that holds 0 and may be infinite.

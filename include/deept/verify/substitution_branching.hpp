@@ -12,7 +12,7 @@
 namespace deept {
 
 /// Certified if `bound.margin` is positive, falsified if there is a counterexample, and otherwise out of time or tied.
-struct Decision {
+struct SubstitutionDecision {
   CertifiedMargin bound;
   std::optional<SubstitutionCounterexample> counterexample = std::nullopt;
 };
@@ -61,11 +61,11 @@ struct CandidateSubset {
 /// rigorous, enumeration only looks for counterexamples, and every part that is certified has a bound.
 /// The clock is read between passes, and the first bound and the attack always run.
 template <Float64Network N>
-Decision decide(const N& network, const Substitutions& set, Index label,
-                const std::function<CertifiedMargin(const Substitutions&)>& bound, double seconds = 60) {
+SubstitutionDecision decide(const N& network, const Substitutions& set, Index label,
+                            const std::function<CertifiedMargin(const Substitutions&)>& bound, double seconds = 60) {
   constexpr double most_enumerated = 500;  // about the cost of one pass
   const detail::Deadline deadline(seconds);
-  Decision decision{bound(set)};
+  SubstitutionDecision decision{bound(set)};
   if (decision.bound.margin > 0) return decision;
   decision.counterexample = attack(network, set, label);
   if (decision.counterexample) return decision;

@@ -46,8 +46,8 @@ inline std::optional<Index> fused_norm(Builder& graph, Index value, Index factor
   if (!squared || graph.size(*squared) != shape.size()) return std::nullopt;
   const auto x = before_centring(graph, value, columns);
   if (x && x == before_centring(graph, *squared, columns))
-    return graph.add(op::Norm{Normalise::mean_and_variance, *epsilon}, {*x}, shape);
-  if (*squared == value) return graph.add(op::Norm{Normalise::root_mean_square, *epsilon}, {value}, shape);
+    return graph.add(op::Norm{LayerNormKind::mean_and_variance, *epsilon}, {*x}, shape);
+  if (*squared == value) return graph.add(op::Norm{LayerNormKind::root_mean_square, *epsilon}, {value}, shape);
   return std::nullopt;
 }
 

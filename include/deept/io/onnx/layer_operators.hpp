@@ -160,7 +160,7 @@ inline Value batch_norm(Call& call) {
   return sum(graph, product(graph, difference(graph, call[0], per_channel(call, 3)), gain), per_channel(call, 2));
 }
 
-template <Normalise kind>
+template <LayerNormKind kind>
 Value layer_norm(Call& call) {
   Builder& graph = call.graph;
   const Index axis = axis_of(call.integer("axis", -1), call[0].rank());
@@ -173,7 +173,8 @@ inline Value group_norm(Call& call, Index groups) {
   const Value weight = per_channel(call, 1), &x = call[0];
   require(groups > 0 && x.dims[1] % groups == 0, x.dims[1], " channels do not split into ", groups, " groups");
   const Value rows = reshaped(x, {x.dims[0], groups, size_of(x.dims, 1, x.rank()) / groups});
-  const Value y = reshaped(applied(call.graph, op::Norm{Normalise::mean_and_variance, epsilon_of(call)}, rows), x.dims);
+  const Value y =
+      reshaped(applied(call.graph, op::Norm{LayerNormKind::mean_and_variance, epsilon_of(call)}, rows), x.dims);
   return sum(call.graph, product(call.graph, y, weight), per_channel(call, 2));
 }
 

@@ -11,10 +11,10 @@
 
 namespace deept::detail::sdp {
 
-/// Throws unless `timeout` is 0 or more. It may be infinite.
-inline Deadline deadline_of(const char* function, double timeout) {
-  require(timeout >= 0, function, ": timeout must not be negative, but is ", timeout);
-  return Deadline(timeout);
+/// Throws unless `seconds` is 0 or more. It may be infinite.
+inline Deadline deadline_of(const char* function, double seconds) {
+  require(seconds >= 0, function, ": seconds must not be negative, but is ", seconds);
+  return Deadline(seconds);
 }
 
 struct Derivatives {

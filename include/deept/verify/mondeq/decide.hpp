@@ -22,8 +22,8 @@ namespace detail::sdp {
 class Decider {
  public:
   Decider(const HostMonDeq& model, const HostTensor& input, const Perturbation& perturbation, double radius,
-          Index label, double timeout)
-      : limit_(deadline_of("decide", timeout)),
+          Index label, double seconds)
+      : limit_(deadline_of("decide", seconds)),
         problem_("decide", model, input, perturbation, radius),
         leads_(problem_.leads("decide", label)),
         model_(model),
@@ -128,12 +128,12 @@ class Decider {
 }  // namespace detail::sdp
 
 /// Decides whether `label` holds throughout the region: by the zonotope, an attack, the semidefinite program with
-/// neuron bounds for each rival that is left, and then branching on neurons. After `timeout` seconds it returns the
+/// neuron bounds for each rival that is left, and then branching on neurons. After `seconds` it returns the
 /// bound so far; an attack or a Newton step that has begun is finished first. Throws if an argument does not fit
 /// `model`.
 inline MonDeqDecision decide(const HostMonDeq& model, const HostTensor& input, const Perturbation& perturbation,
-                             double radius, Index label, double timeout = 60) {
-  return detail::sdp::Decider(model, input, perturbation, radius, label, timeout).run();
+                             double radius, Index label, double seconds = 60) {
+  return detail::sdp::Decider(model, input, perturbation, radius, label, seconds).run();
 }
 
 }  // namespace deept

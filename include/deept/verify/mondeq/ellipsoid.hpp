@@ -84,7 +84,7 @@ inline OutputEllipsoids output_ellipsoids(const HostMonDeq& model, const HostTen
                                           const Perturbation& perturbation, double radius,
                                           const SdpOptions& options = {.neuron_bounds = true}) {
   using namespace detail::sdp;
-  const detail::Deadline limit = deadline_of("output_ellipsoids", options.timeout);
+  const detail::Deadline limit = deadline_of("output_ellipsoids", options.seconds);
   const Problem problem("output_ellipsoids", model, input, perturbation, radius);
   const detail::EquilibriumBand band = problem.band();
   const Ellipsoid closed_form = ellipsoid_around(problem, band);

@@ -32,11 +32,11 @@ inline double closed_form_lipschitz_constant(const HostMonDeq& model, NormKind n
 }
 
 /// An `L` with `|logits(x) - logits(x')| <= L |x - x'|`, the same norm on both sides, from the matrix inequality of
-/// lipschitz_dual.hpp. It is never above the closed form, even after `timeout` seconds have cut it short.
-inline double lipschitz_constant(const HostMonDeq& model, NormKind norm, double timeout = detail::infinity<double>) {
+/// lipschitz_dual.hpp. It is never above the closed form, even after `seconds` have cut it short.
+inline double lipschitz_constant(const HostMonDeq& model, NormKind norm, double seconds = detail::infinity<double>) {
   using namespace detail::sdp;
   check_lipschitz("lipschitz_constant", model, norm);
-  const detail::Deadline limit = deadline_of("lipschitz_constant", timeout);
+  const detail::Deadline limit = deadline_of("lipschitz_constant", seconds);
   const Matrix U = model.layer.input.weight.matrix(), C = model.classifier.weight.matrix();
   const Index together = norm == NormKind::l2 ? C.rows() : 1;
   double constant = 0;
@@ -57,10 +57,10 @@ class MarginConstants {
     return {model, Eigen::MatrixXd::Constant(classes, classes, each)};
   }
 
-  /// One matrix inequality for each pair of classes. Pairs that `timeout` seconds do not reach keep the closed form.
-  static MarginConstants pairwise(const HostMonDeq& model, NormKind norm, double timeout = detail::infinity<double>) {
+  /// One matrix inequality for each pair of classes. Pairs that `seconds` do not reach keep the closed form.
+  static MarginConstants pairwise(const HostMonDeq& model, NormKind norm, double seconds = detail::infinity<double>) {
     using namespace detail::sdp;
-    const detail::Deadline limit = deadline_of("MarginConstants", timeout);
+    const detail::Deadline limit = deadline_of("MarginConstants", seconds);
     MarginConstants result = from_constant(model, norm, closed_form_lipschitz_constant(model, norm));
     const Matrix U = model.layer.input.weight.matrix(), C = model.classifier.weight.matrix();
     for (Index i = 0; i < C.rows(); ++i) {

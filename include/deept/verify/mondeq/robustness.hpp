@@ -14,7 +14,7 @@ struct SdpOptions {
   bool converge = false;
   /// Add the zonotope's bounds on each neuron, which is tighter and faster than the program of Chen et al.
   bool neuron_bounds = false;
-  double timeout = detail::infinity<double>;  ///< in seconds; the bounds so far are then returned
+  double seconds = detail::infinity<double>;  ///< after this the bounds so far are returned
 };
 
 /// The robustness model of Chen et al. (2021), with the output bias: Shor's relaxation, as shor_dual.hpp gives it.
@@ -27,7 +27,7 @@ inline std::vector<double> sdp_margins(const HostMonDeq& model, const HostTensor
                                        const Perturbation& perturbation, double radius, Index label,
                                        const SdpOptions& options = {}) {
   using namespace detail::sdp;
-  const detail::Deadline limit = deadline_of("sdp_margins", options.timeout);
+  const detail::Deadline limit = deadline_of("sdp_margins", options.seconds);
   const Problem problem("sdp_margins", model, input, perturbation, radius);
   const std::vector<Lead> leads = problem.leads("sdp_margins", label);
   const detail::EquilibriumBand band = problem.band();
