@@ -75,7 +75,8 @@ void multiply_tile(const ProductTile<T>& tile) {
 template <class T>
 void multiply_on_host(const MatrixProduct<T>& p) {
   const Index batches = p.outer * p.inner;
-  const bool large = batches * p.rows * p.columns * p.depth > 200'000;
+  // Moving an entry costs about as much as 16 terms do.
+  const bool large = batches * p.columns * (p.rows * p.depth + 16 * std::max(p.rows - p.depth, Index{0})) > 200'000;
   // A few long products would keep few threads busy.
   const Index width = ProductTile<T>::widest / (large && p.transpose_b && batches < 8 ? 4 : 1);
   const Index tiles = (p.columns + width - 1) / width, tasks = batches * tiles;

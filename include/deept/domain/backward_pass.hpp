@@ -57,16 +57,17 @@ class BackwardPass {
     return place_.contains(&step) ? pull(weights, state)[place_.at(&step)] : Buffer<B>();
   }
 
-  /// A lower bound on `weights . (y - centre)`, over the whole region.
-  Branch first_branch(const Buffer<B>& weights) const { return tuned(untuned(), weights, first_tuning); }
+  /// A lower bound on `weights . (y - centre)`, over the whole region. Its tuning ends once it is above `enough`.
+  Branch first_branch(const Buffer<B>& weights, double enough = infinity<double>) const {
+    return tuned(untuned(), weights, first_tuning.until(enough));
+  }
 
   /// That bound, raised. While it is not above `needed`, but near and rising, this branches on the signs of ReLUs,
   /// always in the branch whose bound is lowest.
   double branched(Branch first, const Buffer<B>& weights, double needed) const {
     constexpr int most_splits = 24;
     const double start = first.bound;
-    Tuning tuning = further_tuning;
-    tuning.enough = needed;
+    const Tuning tuning = further_tuning.until(needed);
     std::vector<Branch> branches{std::move(first)};
     for (int splits = 0;; ++splits) {
       const auto lowest = std::min_element(branches.begin(), branches.end(),
@@ -89,20 +90,16 @@ class BackwardPass {
   /// until `stop` says so or a branch has no ReLU left.
   bool exceeds(const Buffer<B>& weights, double needed, const std::function<bool()>& stop) const {
     constexpr std::size_t deepest = 200;  // no search that goes so deep would end
-    const auto until_enough = [&](Branch branch, Tuning tuning) {
-      tuning.enough = needed;
-      return tuned(std::move(branch), weights, tuning);
-    };
-    Branch root = until_enough(untuned(), first_tuning);
+    Branch root = first_branch(weights, needed);
     if (root.bound > needed) return true;
     if (stop()) return false;
-    std::vector<Branch> open{until_enough(std::move(root), fine_tuning)};
+    std::vector<Branch> open{tuned(std::move(root), weights, fine_tuning.until(needed))};
     while (!open.empty()) {
       const Branch parent = std::move(open.back());
       open.pop_back();
       if (parent.bound > needed) continue;
       if (parent.state.splits.empty() || open.size() > deepest || stop()) return false;
-      for (const double side : {1.0, -1.0}) open.push_back(until_enough(parent.child(side), branch_tuning));
+      for (const double side : {1.0, -1.0}) open.push_back(tuned(parent.child(side), weights, branch_tuning.until(needed)));
     }
     return true;
   }
@@ -141,6 +138,8 @@ class BackwardPass {
     double step;
     double decay = 0.8;
     double enough = infinity<double>;
+
+    Tuning until(double level) const { return {rounds, step, decay, level}; }
   };
 
   static constexpr Tuning first_tuning{12, 0.25};

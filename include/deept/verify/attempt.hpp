@@ -61,9 +61,9 @@ Attempt narrow_down(const Task<B>& task, MarginBound<B> margin, Index k, const S
 }
 
 /// From the `margins` of a first pass. Takes the rivals from the most dangerous down, and stops at the first that it
-/// cannot rule out.
+/// cannot rule out. It spends no more on a margin that is above `enough`.
 template <Backend B>
-Attempt rule_out_rivals(const Task<B>& task, const AffineForm<B>& margins, Schedule schedule) {
+Attempt rule_out_rivals(const Task<B>& task, const AffineForm<B>& margins, Schedule schedule, double enough = infinity<double>) {
   const Eigen::VectorXd lower = lower_ends(margins);
   if (!can_narrow(task.region) || main_input(margins) != main_input(task.region)) schedule.narrowings = 0;
   Attempt all{infinity<double>, infinity<double>, 1};
@@ -72,7 +72,7 @@ Attempt rule_out_rivals(const Task<B>& task, const AffineForm<B>& margins, Sched
       all.margin = std::min(all.margin, lower[k]);
       break;
     }
-    const Attempt one = narrow_down(task, {margins, k, lower[k]}, k, schedule);
+    const Attempt one = narrow_down(task, {margins, k, lower[k], enough}, k, schedule);
     const double margin = std::min(all.margin, one.margin);
     const int passes = all.passes + one.passes;
     if (one.margin <= 0 || one.opening < all.opening) all = one;
@@ -106,7 +106,7 @@ Attempt tight_attempt(const Task<B>& task, const Schedule& schedule) {
   const Schedule few = with_few_symbols(schedule);
   std::optional<AffineForm<B>> margins = first_pass(few);
   if (!was_reduced(*margins)) return rule_out_rivals(task, *margins, schedule);  // a shallow network
-  Attempt cheap = rule_out_rivals(task, *std::exchange(margins, std::nullopt), few);
+  Attempt cheap = rule_out_rivals(task, *std::exchange(margins, std::nullopt), few, 0);
   if (cheap.margin > 0) return cheap;
   try {
     Attempt full = rule_out_rivals(task, first_pass(schedule), schedule);

@@ -23,14 +23,14 @@ bool can_narrow(const AffineForm<B>& region) {
 template <Backend B>
 class MarginBound {
  public:
-  /// Entry `k` of `margins`, of which `forward` is a lower bound.
-  MarginBound(const AffineForm<B>& margins, Index k, double forward)
+  /// Entry `k` of `margins`, of which `forward` is a lower bound. The tuning ends once the bound is above `enough`.
+  MarginBound(const AffineForm<B>& margins, Index k, double forward, double enough = infinity<double>)
       : input_(main_input(margins)),
         centre_(to_vector(margins.centre)[k]),
         forward_(forward),
         weights_(to_buffer<B>(Eigen::VectorXd::Unit(margins.size(), k))) {
     if (margins.history && !margins.blocks.empty() && std::isfinite(forward))
-      root_ = pass_.emplace(margins).first_branch(weights_);
+      root_ = pass_.emplace(margins).first_branch(weights_, enough - centre_);
   }
 
   double tuned() const { return root_ ? std::max(forward_, centre_ + root_->bound) : forward_; }
