@@ -1,14 +1,37 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include <deept/backend/host_matrix.hpp>
+#include <deept/backend/host_rounding.hpp>
 
 namespace deept::detail {
 
 /// The share of its diagonal that outweighs an error of `sum_error(terms) sqrt(S_ii S_jj)` in each entry of a symmetric
 /// matrix `S`. Gram matrices and Cholesky's method make errors of that form.
 inline double diagonal_share(Index order, Index terms) { return static_cast<double>(order) * sum_error(terms); }
+
+/// Overwrites `x` with `x L'^-1`, column by column. If `L` is `x` itself, that is Cholesky's method on the lower
+/// triangle, which returns false at a pivot that is not positive and finite.
+inline bool eliminate(Eigen::MatrixXd& x, const Eigen::MatrixXd& L, bool x_is_upper = false) {
+  constexpr Index narrow = PartialProduct::width, wide = 4 * narrow;
+  const bool factoring = &x == &L;
+  const Index n = L.rows();
+  for (Index j = 0; j < n; ++j) {
+    // A block of columns takes what all earlier blocks owe it in one product.
+    const Index end = std::min(n, j + (j % wide == 0 ? wide : narrow)), paid = j % wide == 0 ? 0 : j - j % wide;
+    const Index top = factoring ? j : 0, bottom = x_is_upper ? j + 1 : x.rows();
+    if (j % narrow == 0)
+      PartialProduct{x, L.data(), 1, n, {top, bottom}, {j, end}, {paid, j}, -1, x_is_upper, factoring}.add_to(x);
+    auto column = x.col(j).segment(top, bottom - top);
+    for (Index k = j - j % narrow; k < j; ++k) column -= L(j, k) * x.col(k).segment(top, bottom - top);
+    if (factoring && !(L(j, j) > 0 && L(j, j) < infinity<double>)) return false;
+    column *= 1 / (factoring ? std::sqrt(L(j, j)) : L(j, j));
+  }
+  return true;
+}
 
 /// `S = L L'`, up to rounding. Only the lower triangle of `S` is read. Nothing else may be called after a failure.
 class Cholesky {

@@ -3,15 +3,13 @@
 #include <Eigen/Core>
 #include <algorithm>
 #include <array>
-#include <cmath>
-#include <utility>
-#include <vector>
 
+#include <deept/backend/backend.hpp>
 #include <deept/backend/openmp.hpp>
-#include <deept/backend/roundoff.hpp>
 
-// Small dense algebra on the host, and bounds on its rounding. Eigen's products and factorisations add seconds to every
-// source that includes them, so the few that are needed are written here, on one kernel.
+// Products of small float64 matrices on the host. Eigen's products and factorisations add seconds to every source that
+// includes them, so the few that are needed are written on this one kernel. Unlike the backend's product, it skips the
+// zeros of triangular factors.
 
 namespace deept::detail {
 
@@ -124,128 +122,6 @@ inline Eigen::VectorXd transposed_image_of(const Eigen::MatrixXd& a, const Eigen
   Eigen::VectorXd result(a.cols());
   for (Index j = 0; j < a.cols(); ++j) result[j] = a.col(j).dot(x);
   return result;
-}
-
-/// A number above the exact value of `x`, if that is a sum of `terms` products of one sign, or a short formula without
-/// cancellation. It is never 0 for 0.
-inline double above(double x, Index terms = 0) { return x + sum_error(terms) * std::abs(x) + underflow_error; }
-
-/// `|a|' |x|`, of which `sum_error` is a share. Each factor is padded, so that the same share covers an underflow
-/// in either, however large the other is.
-inline double absolute_dot(const Eigen::VectorXd& a, const Eigen::VectorXd& x) {
-  double sum = underflow_error;
-  for (Index i = 0; i < a.size(); ++i) sum += (std::abs(a[i]) + underflow_error) * (std::abs(x[i]) + underflow_error);
-  return sum;
-}
-
-/// `|a| |x|`, padded likewise.
-inline Eigen::VectorXd absolute_image(const Eigen::MatrixXd& a, const Eigen::VectorXd& x) {
-  Eigen::VectorXd result = Eigen::VectorXd::Constant(a.rows(), underflow_error);
-  double* sums = result.data();
-  const Index rows = a.rows();
-  for (Index j = 0; j < a.cols(); ++j) {
-    const double *column = a.data() + j * rows, factor = std::abs(x[j]) + underflow_error;
-    DEEPT_OMP(simd)
-    for (Index i = 0; i < rows; ++i) sums[i] += (std::abs(column[i]) + underflow_error) * factor;
-  }
-  return result;
-}
-
-/// The l2 norm, without overflow or underflow in the squares.
-inline double scaled_norm(const Eigen::VectorXd& x) {
-  if (!x.allFinite()) return infinity<double>;
-  const double largest = x.cwiseAbs().maxCoeff();
-  return largest > 0 ? largest * (x / largest).norm() : 0;
-}
-
-/// An upper bound on the l2 norm of a vector whose entries are each a sum of `terms` products of one sign.
-inline double norm_above(const Eigen::VectorXd& x, Index terms = 0) { return above(scaled_norm(x), x.size() + terms); }
-
-/// By Gauss-Jordan elimination on columns, with pivoting. The result is not finite if `a` is singular.
-inline Eigen::MatrixXd inverted(Eigen::MatrixXd a) {
-  const Index n = a.rows();
-  std::vector<Index> pivots(n);
-  for (Index k = 0; k < n; ++k) {
-    pivots[k] = k;
-    for (Index j = k + 1; j < n; ++j) pivots[k] = std::abs(a(k, j)) > std::abs(a(k, pivots[k])) ? j : pivots[k];
-    a.col(k).swap(a.col(pivots[k]));
-    const double scale = 1 / a(k, k);
-    a.col(k) *= scale;
-    const double* pivot = a.col(k).data();
-    for (Index j = 0; j < n; ++j) {
-      if (j == k) continue;
-      double* column = a.col(j).data();
-      const double factor = column[k];
-      DEEPT_OMP(simd)
-      for (Index i = 0; i < n; ++i) column[i] -= factor * pivot[i];
-      column[k] = -factor * scale;
-    }
-    a(k, k) = scale;
-  }
-  for (Index k = n - 1; k >= 0; --k) a.row(k).swap(a.row(pivots[k]));
-  return a;
-}
-
-/// The inverse of the rows and columns of `a` at which `chosen` is positive, with zeros elsewhere.
-inline Eigen::MatrixXd inverted_on(const Eigen::MatrixXd& a, const Eigen::VectorXd& chosen) {
-  std::vector<Index> kept;
-  for (Index i = 0; i < chosen.size(); ++i) {
-    if (chosen[i] > 0) kept.push_back(i);
-  }
-  const Index count = std::ssize(kept);
-  Eigen::MatrixXd block(count, count), result = Eigen::MatrixXd::Zero(a.rows(), a.cols());
-  for (Index j = 0; j < count; ++j) {
-    for (Index i = 0; i < count; ++i) block(i, j) = a(kept[i], kept[j]);
-  }
-  block = inverted(std::move(block));
-  for (Index j = 0; j < count; ++j) {
-    for (Index i = 0; i < count; ++i) result(kept[i], kept[j]) = block(i, j);
-  }
-  return result;
-}
-
-/// Overwrites `x` with `x L'^-1`, column by column. If `L` is `x` itself, that is Cholesky's method on the lower
-/// triangle, which returns false at a pivot that is not positive and finite.
-inline bool eliminate(Eigen::MatrixXd& x, const Eigen::MatrixXd& L, bool x_is_upper = false) {
-  constexpr Index narrow = PartialProduct::width, wide = 4 * narrow;
-  const bool factoring = &x == &L;
-  const Index n = L.rows();
-  for (Index j = 0; j < n; ++j) {
-    // A block of columns takes what all earlier blocks owe it in one product.
-    const Index end = std::min(n, j + (j % wide == 0 ? wide : narrow)), paid = j % wide == 0 ? 0 : j - j % wide;
-    const Index top = factoring ? j : 0, bottom = x_is_upper ? j + 1 : x.rows();
-    if (j % narrow == 0)
-      PartialProduct{x, L.data(), 1, n, {top, bottom}, {j, end}, {paid, j}, -1, x_is_upper, factoring}.add_to(x);
-    auto column = x.col(j).segment(top, bottom - top);
-    for (Index k = j - j % narrow; k < j; ++k) column -= L(j, k) * x.col(k).segment(top, bottom - top);
-    if (factoring && !(L(j, j) > 0 && L(j, j) < infinity<double>)) return false;
-    column *= 1 / (factoring ? std::sqrt(L(j, j)) : L(j, j));
-  }
-  return true;
-}
-
-/// A number just below every eigenvalue of the matrix that `symmetric` is, or was rounded from, by bisection.
-/// If Cholesky's method succeeds on `S`, then `S + E >= 0` for some `E` whose norm is a small share of the trace.
-inline double eigenvalue_floor(const Eigen::MatrixXd& symmetric) {
-  const Index n = symmetric.rows();
-  const double reach = above(symmetric.norm(), symmetric.size());
-  double low = -reach, high = reach;
-  for (int halving = 0; halving < 44; ++halving) {
-    const double middle = low / 2 + high / 2;
-    Eigen::MatrixXd shifted = symmetric;
-    for (Index i = 0; i < n; ++i) shifted(i, i) -= middle;
-    (eliminate(shifted, shifted) ? low : high) = middle;
-  }
-  double trace = 0;
-  for (Index i = 0; i < n; ++i) trace += std::abs(symmetric(i, i) - low);
-  return low - above(sum_error(n) * trace + sum_error(0) * reach);
-}
-
-/// An upper bound on the largest singular value of `a`.
-inline double spectral_norm(const Eigen::MatrixXd& a) {
-  const double largest = a.cwiseAbs().maxCoeff(), scale = largest > 0 ? largest : 1;  // or fourth powers underflow
-  const Eigen::MatrixXd unit = a / scale;
-  return above(scale * std::sqrt(sum_error(a.cols()) * unit.squaredNorm() - eigenvalue_floor(-gram_of(unit))));
 }
 
 }  // namespace deept::detail

@@ -99,7 +99,8 @@ class BackwardPass {
       open.pop_back();
       if (parent.bound > needed) continue;
       if (parent.state.splits.empty() || open.size() > deepest || stop()) return false;
-      for (const double side : {1.0, -1.0}) open.push_back(tuned(parent.child(side), weights, branch_tuning.until(needed)));
+      for (const double side : {1.0, -1.0})
+        open.push_back(tuned(parent.child(side), weights, branch_tuning.until(needed)));
     }
     return true;
   }

@@ -2,7 +2,8 @@
 
 #include <memory>
 
-#include <deept/backend/host_matrix.hpp>
+#include <deept/backend/host_inverse.hpp>
+#include <deept/backend/host_spectrum.hpp>
 #include <deept/error.hpp>
 
 namespace deept {

@@ -63,7 +63,8 @@ Attempt narrow_down(const Task<B>& task, MarginBound<B> margin, Index k, const S
 /// From the `margins` of a first pass. Takes the rivals from the most dangerous down, and stops at the first that it
 /// cannot rule out. It spends no more on a margin that is above `enough`.
 template <Backend B>
-Attempt rule_out_rivals(const Task<B>& task, const AffineForm<B>& margins, Schedule schedule, double enough = infinity<double>) {
+Attempt rule_out_rivals(const Task<B>& task, const AffineForm<B>& margins, Schedule schedule,
+                        double enough = infinity<double>) {
   const Eigen::VectorXd lower = lower_ends(margins);
   if (!can_narrow(task.region) || main_input(margins) != main_input(task.region)) schedule.narrowings = 0;
   Attempt all{infinity<double>, infinity<double>, 1};

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <deept/backend/host_cholesky.hpp>
+#include <deept/backend/host_inverse.hpp>
+#include <deept/backend/host_spectrum.hpp>
 
 namespace deept::detail::sdp {
 
