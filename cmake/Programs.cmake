@@ -15,9 +15,9 @@ function(deept_apply_flags target)
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12\\.[0-2]\\.")
     list(APPEND flags -Wno-uninitialized -Wno-maybe-uninitialized)
   endif()
-  # Clang warns of each simd loop that it leaves scalar, and of what libstdc++ 12 deprecates within itself.
+  # Clang warns of what libstdc++ 12 deprecates within itself.
   target_compile_options(${target} PRIVATE
-    "$<$<COMPILE_LANG_AND_ID:CXX,Clang,AppleClang>:-Wno-pass-failed;-Wno-deprecated-declarations>")
+    "$<$<COMPILE_LANG_AND_ID:CXX,Clang,AppleClang>:-Wno-deprecated-declarations>")
   target_compile_options(${target} PRIVATE "$<$<COMPILE_LANG_AND_ID:CXX,GNU,Clang,AppleClang>:${flags}>")
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)
 endfunction()

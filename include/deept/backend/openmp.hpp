@@ -4,6 +4,11 @@
 #include <omp.h>
 #define DEEPT_PRAGMA(text) _Pragma(#text)
 #define DEEPT_OMP(directive) DEEPT_PRAGMA(omp directive)
+#ifdef __clang__
+// `omp simd` is leave to vectorise, which not every kernel can use. Clang warns of that without a place in the source,
+// so the warning cannot be turned back on after this header.
+#pragma clang diagnostic ignored "-Wpass-failed"
+#endif
 #else
 #define DEEPT_OMP(directive)
 #endif
