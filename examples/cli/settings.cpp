@@ -46,23 +46,27 @@ CLI::Validator whole_number(Index least, Index most = 2'000'000'000) {
           ""};
 }
 
+/// An option whose empty value counts as given, so that it can be refused. Newer CLI11 would leave `target` unset.
+CLI::Option* add_text(CLI::App& app, const char* name, std::optional<std::string>& target, const char* help) {
+  return app.add_option_function<std::string>(name, [&target](const std::string& value) { target = value; }, help);
+}
+
+CLI::Option* add_file(CLI::App& app, const char* name, std::optional<std::string>& target, const char* help) {
+  const auto named = [](const std::string& path) -> std::string { return path.empty() ? "the path is empty" : ""; };
+  return add_text(app, name, target, help)->type_name("FILE")->check(named);
+}
+
 void add_input_options(CLI::App& app, Settings& s) {
   app.add_option("MODEL", s.model, "A folder in Hugging Face's layout, or an .onnx file")->type_name("")->required();
   app.option_defaults()->group("Input");
-  auto* text =
-      app.add_option_function<std::string>("--text", [&](const std::string& value) { s.text = value; }, "One sentence");
-  app.add_option_function<std::string>(
-         "--text-pair", [&](const std::string& value) { s.text_pair = value; }, "The second sentence of a pair")
-      ->needs(text);
+  auto* text = add_text(app, "--text", s.text, "One sentence");
+  add_text(app, "--text-pair", s.text_pair, "The second sentence of a pair")->needs(text);
   auto* data =
-      app.add_option("--data", s.data, "Sentences (TSV, CSV, JSON Lines) or images (IDX, .npy, PNG), gzipped or not");
-  data->type_name("FILE")->excludes(text);
-  auto* label = app.add_option("--label", s.label, "The class of every input, by name or index [the prediction]")
+      add_file(app, "--data", s.data, "Sentences (TSV, CSV, JSON Lines) or images (IDX, .npy, PNG), gzipped or not");
+  data->excludes(text);
+  auto* label = add_text(app, "--label", s.label, "The class of every input, by name or index [the prediction]")
                     ->type_name("CLASS");
-  app.add_option("--labels", s.labels, "One label for each input of --data")
-      ->type_name("FILE")
-      ->needs(data)
-      ->excludes(label);
+  add_file(app, "--labels", s.labels, "One label for each input of --data")->needs(data)->excludes(label);
   auto* first = app.add_option("--first", s.first, "Only the first N inputs")
                     ->type_name("N")
                     ->transform(whole_number(1))
@@ -76,9 +80,9 @@ void add_input_options(CLI::App& app, Settings& s) {
 
 void add_threat_options(CLI::App& app, Settings& s, Words& w, bool with_radius) {
   app.option_defaults()->group("Threat");
-  app.add_option("--norm", w.norm, "The norm of the ball")->type_name("")->check(CLI::IsMember({"1", "2", "inf"}));
+  add_text(app, "--norm", w.norm, "The norm of the ball")->type_name("")->check(CLI::IsMember({"1", "2", "inf"}));
   if (with_radius)
-    app.add_option("--radius", w.radius, "Its radius: in embedding space, or in pixels from 0 to 1")->type_name("R");
+    add_text(app, "--radius", w.radius, "Its radius: in embedding space, or in pixels from 0 to 1")->type_name("R");
   app.add_option("--position", s.position, "The token that moves, [CLS] being 0 [each word piece in turn]")
       ->type_name("K")
       ->transform(whole_number(0));
@@ -87,8 +91,8 @@ void add_threat_options(CLI::App& app, Settings& s, Words& w, bool with_radius) 
   app.add_option("--threat", w.threat, "A ball, or every synonym swap at once [ball]")
       ->type_name("")
       ->check(CLI::IsMember({"ball", "synonyms"}));
-  app.add_option("--synonyms", s.dictionary, "A JSON object from words to lists of synonyms")->type_name("FILE");
-  app.add_option("--region", w.region, "What covers a word's synonyms [hull]")
+  add_file(app, "--synonyms", s.dictionary, "A JSON object from words to lists of synonyms");
+  add_text(app, "--region", w.region, "What covers a word's synonyms [hull]")
       ->type_name("")
       ->check(CLI::IsMember({"hull", "box"}));
   app.add_flag("--enumerate", s.enumerate, "Run every sentence instead, where there are at most 100,000");
@@ -115,13 +119,13 @@ void add_method_options(CLI::App& app, Settings& s, Words& w) {
   app.add_flag("--converge", s.converge, "With sdp or ellipsoid, solve each program to its optimum");
   app.add_flag("--attack", s.attack, "Also search for a counterexample");
   app.add_flag("--explain", s.explain, "Show where each layer's width comes from");
-  app.add_option("--timeout", w.timeout, "Seconds for each result [no limit; 60 where tight branches]")->type_name("S");
+  add_text(app, "--timeout", w.timeout, "Seconds for each result [no limit; 60 where tight branches]")->type_name("S");
 }
 
 void add_search_options(CLI::App& app, Words& w) {
   app.option_defaults()->group("Search");
-  app.add_option("--start", w.start, "The first radius to try [a guess from the norm and the model]")->type_name("R");
-  app.add_option("--tolerance", w.tolerance, "End within this share of the largest radius [0.001; a wide model: 0.1]")
+  add_text(app, "--start", w.start, "The first radius to try [a guess from the norm and the model]")->type_name("R");
+  add_text(app, "--tolerance", w.tolerance, "End within this share of the largest radius [0.001; a wide model: 0.1]")
       ->type_name("SHARE");
 }
 
@@ -130,7 +134,7 @@ void add_run_options(CLI::App& app, Settings& s, Words& w) {
   app.add_option("--arithmetic", w.arithmetic, "Only rigorous accounts for rounding [rigorous]")
       ->type_name("")
       ->check(CLI::IsMember({"float32", "float64", "rigorous"}));
-  app.add_option("--max-memory", w.max_memory, "Such as 512MB or 8GiB [most of what is free]")->type_name("SIZE");
+  add_text(app, "--max-memory", w.max_memory, "Such as 512MB or 8GiB [most of what is free]")->type_name("SIZE");
   app.add_option("--backend", w.backend, "The CPU, or a CUDA GPU [eigen]")
       ->type_name("")
       ->check(CLI::IsMember({"eigen", "thrust"}));
@@ -139,21 +143,18 @@ void add_run_options(CLI::App& app, Settings& s, Words& w) {
       ->type_name("N")
       ->transform(whole_number(1, 1024));
   app.add_flag("--json", s.json, "Print one JSON object a result, and nothing else, on stdout");
-  app.add_option_function<std::string>(
-         "--output", [&](const std::string& value) { s.output = value; },
-         "Keep the results in this file, and resume from it")
-      ->type_name("FILE");
+  add_file(app, "--output", s.output, "Keep the results in this file, and resume from it");
 }
 
 void add_lipschitz_command(CLI::App& app, Settings& s, Words& w) {
   CLI::App& sub = *app.add_subcommand("lipschitz", "Bound how fast a monDEQ's logits can change");
   sub.callback([&s] { s.command = Command::lipschitz; });
   sub.add_option("MODEL", s.model, "A folder with config.json and model.safetensors")->type_name("")->required();
-  sub.add_option("--norm", w.norm, "The norm on both sides")
+  add_text(sub, "--norm", w.norm, "The norm on both sides")
       ->type_name("")
       ->check(CLI::IsMember({"2", "inf"}))
       ->required();
-  sub.add_option("--timeout", w.timeout, "Seconds [no limit]")->type_name("S");
+  add_text(sub, "--timeout", w.timeout, "Seconds [no limit]")->type_name("S");
   sub.add_option("--threads", s.threads, "CPU threads [all]")->type_name("N")->transform(whole_number(1, 1024));
   sub.add_flag("--json", s.json, "Print one JSON object");
 }
@@ -164,8 +165,8 @@ void add_verify_command(CLI::App& app, Settings& s, Words& w) {
   sub.callback([&s] { s.command = Command::verify; });
   sub.add_option("SPEC", s.property, "A .vnnlib file, gzipped or not")->type_name("")->required();
   sub.add_option("--network", s.model, "An .onnx file, gzipped or not")->type_name("FILE")->required();
-  sub.add_option("--timeout", w.timeout, "Seconds, loading included [60]")->type_name("S");
-  sub.add_option("--max-memory", w.max_memory, "Such as 512MB or 8GiB [most of what is free]")->type_name("SIZE");
+  add_text(sub, "--timeout", w.timeout, "Seconds, loading included [60]")->type_name("S");
+  add_text(sub, "--max-memory", w.max_memory, "Such as 512MB or 8GiB [most of what is free]")->type_name("SIZE");
   sub.add_option("--threads", s.threads, "CPU threads [all]")->type_name("N")->transform(whole_number(1, 1024));
 }
 
@@ -173,10 +174,10 @@ void add_report_command(CLI::App& app, Settings& s) {
   CLI::App& sub = *app.add_subcommand("report", "Turn result files into a summary, a CSV or an HTML page");
   sub.callback([&s] { s.command = Command::report; });
   sub.add_option("RESULTS", s.results, "Files that --output wrote")->type_name("")->required();
-  sub.add_option("--format", s.format, "[what --output ends in, or else summary]")
+  add_text(sub, "--format", s.format, "[what --output ends in, or else summary]")
       ->type_name("")
       ->check(CLI::IsMember({"summary", "csv", "html"}));
-  sub.add_option("--output", s.output, "Where to write it [stdout]")->type_name("FILE");
+  add_file(sub, "--output", s.output, "Where to write it [stdout]");
 }
 
 double parse_amount(const char* option, const std::string& text) {

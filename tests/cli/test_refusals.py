@@ -29,6 +29,17 @@ class Refusals(CommandTest):
         self.assert_refused("no words", "radius", TEXT_MODEL, "--text", "", "--norm", 2)
         self.assert_refused("takes images", "predict", self.half_plane(), *SENTENCE)
 
+    def test_an_empty_value_is_not_taken_for_a_missing_option(self):
+        search = ["radius", TEXT_MODEL, *SENTENCE, "--norm", 2]
+        for option in ("--timeout", "--start", "--tolerance", "--max-memory", "--output", "--threads", "--narrowings"):
+            self.assert_refused(option, *search, option, "")
+        self.assert_refused("the label ''", *search, "--label", "")
+        self.assert_refused("--synonyms: the path is empty", "certify", TEXT_MODEL, *SENTENCE, "--synonyms", "")
+        self.assert_refused("--data: the path is empty", "predict", TEXT_MODEL, "--data", "")
+        data = self.write("one.tsv", "fun\n")
+        self.assert_refused("--labels: the path is empty", "predict", TEXT_MODEL, "--data", data, "--labels", "")
+        self.assert_refused("--output: the path is empty", "report", self.folder / "results.jsonl", "--output", "")
+
     def test_missing_files(self):
         self.assert_refused("is not a model folder", "predict", self.folder / "none", *SENTENCE)
         self.assert_refused("none.tsv", "predict", TEXT_MODEL, "--data", self.folder / "none.tsv")
