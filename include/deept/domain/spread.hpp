@@ -4,6 +4,7 @@
 #include <random>
 
 #include <deept/backend/host_matrix.hpp>
+#include <deept/backend/roundoff.hpp>
 
 namespace deept::detail {
 
