@@ -72,14 +72,19 @@ TEST_CASE("halving boxes finds a network's least output", "[property]") {
 }
 
 TEST_CASE("with many inputs, branching on neurons proves what no one bound does", "[property]") {
-  // relu(s) - relu(s), for the sum s of 30 inputs.
-  const Graph<Float64> graph = GraphWriter(30)
-                                   .dense(Matrix::Ones(2, 30), Matrix::Zero(1, 2))
-                                   .activate()
-                                   .dense(Matrix{{1, -1}}, Matrix{{0}})
-                                   .graph();
-  CHECK(verify(graph, on_cube(-1, 1, {{at_most(-1)}, {at_least(1)}}, 30)).answer == Answer::unsat);
-  CHECK(verify(graph, on_cube(-1, 1, {{at_most(-1)}}, 30), {.seconds = 0}).answer == Answer::timeout);
+  for (const Index inputs : {21, 30, 64, 100}) {
+    // relu(s) - relu(s), for the sum s of the inputs.
+    const Graph<Float64> graph = GraphWriter(inputs)
+                                     .dense(Matrix::Ones(2, inputs), Matrix::Zero(1, 2))
+                                     .activate()
+                                     .dense(Matrix{{1, -1}}, Matrix{{0}})
+                                     .graph();
+    for (const double gap : {1.0, 0.3, 0.01}) {
+      CAPTURE(inputs, gap);
+      REQUIRE(verify(graph, on_cube(-1, 1, {{at_most(-gap)}, {at_least(gap)}}, inputs)).answer == Answer::unsat);
+    }
+    CHECK(verify(graph, on_cube(-1, 1, {{at_most(-1)}}, inputs), {.seconds = 0}).answer == Answer::timeout);
+  }
 }
 
 TEST_CASE("a failure half-way through a pass is never unsat", "[property]") {

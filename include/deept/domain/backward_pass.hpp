@@ -99,8 +99,12 @@ class BackwardPass {
       open.pop_back();
       if (parent.bound > needed) continue;
       if (parent.state.splits.empty() || open.size() > deepest || stop()) return false;
-      for (const double side : {1.0, -1.0})
-        open.push_back(tuned(parent.child(side), weights, branch_tuning.until(needed)));
+      for (const double side : {1.0, -1.0}) {
+        Branch& child = open.emplace_back(tuned(parent.child(side), weights, branch_tuning.until(needed)));
+        // With no ReLU left to split, a near miss would end the whole search.
+        if (child.state.splits.empty() && child.bound <= needed)
+          child = tuned(std::move(child), weights, leaf_tuning.until(needed));
+      }
     }
     return true;
   }
@@ -148,6 +152,7 @@ class BackwardPass {
   static constexpr Tuning plane_tuning{8, 0.15};
   static constexpr Tuning fine_tuning{12, 0.04, 1};
   static constexpr Tuning branch_tuning{8, 0.1, 0.9};
+  static constexpr Tuning leaf_tuning{80, 0.1, 0.95};
 
   std::vector<Buffer<B>> pull(const Buffer<B>& weights, BackwardState& state) const {
     std::vector<Buffer<B>> pulled(order_.size());
