@@ -1,7 +1,7 @@
 """Runs clang-tidy on every source of the build folders given as arguments.
 
 Nearly all of its time goes to the library's headers, once for each source. So the examples and benchmarks are checked
-as one source, with each program in a namespace of its own.
+as one source, with each program in a namespace of its own. The tests are checked as another.
 """
 
 import json
@@ -30,12 +30,23 @@ def flags_of_sources(folders: list[str]) -> dict[Path, list[str]]:
     return sources
 
 
+def include(source: Path) -> str:
+    return f'#include "{source}"  // NOLINT(bugprone-suspicious-include)'
+
+
+def add_source(sources: dict[Path, list[str]], name: str, lines: list[str], flags: list[str]) -> None:
+    gathered = ROOT / "build-lint" / name
+    gathered.parent.mkdir(exist_ok=True)
+    gathered.write_text("\n".join([*lines, ""]))
+    sources[gathered] = list(dict.fromkeys(flags))
+
+
 def gather_programs(sources: dict[Path, list[str]]) -> None:
     """Replaces the programs' sources by one that includes them all."""
     headers, bodies, flags = [], [], []
     for source in list(sources):
         folder = source.parent
-        program = f'#include "{source}"  // NOLINT(bugprone-suspicious-include)'
+        program = include(source)
         if folder in (ROOT / "examples", ROOT / "bench"):
             headers += re.findall(r"^#include .*", source.read_text(), re.MULTILINE)
             bodies.append(f"namespace {folder.name}::{source.stem}_program {{\n{program}\n}}")
@@ -43,10 +54,14 @@ def gather_programs(sources: dict[Path, list[str]]) -> None:
         elif folder.name == "examples":  # the command, which CMake has gathered
             headers.append(program)
             flags += sources.pop(source)
-    gathered = ROOT / "build-lint/programs.cpp"
-    gathered.parent.mkdir(exist_ok=True)
-    gathered.write_text("\n".join([*dict.fromkeys(headers), *bodies, ""]))
-    sources[gathered] = list(dict.fromkeys(flags))
+    add_source(sources, "programs.cpp", [*dict.fromkeys(headers), *bodies], flags)
+
+
+def gather_tests(sources: dict[Path, list[str]]) -> None:
+    """Replaces the tests' and the kernels' sources by one that includes them all."""
+    tests = [source for source in sources if source.stem.endswith(("_tests", "protobuf_first", "kernels"))]
+    flags = [flag for source in tests for flag in sources.pop(source)]
+    add_source(sources, "tests.cpp", [include(source) for source in tests], flags)
 
 
 def passes(source: Path, flags: list[str]) -> bool:
@@ -60,7 +75,8 @@ def passes(source: Path, flags: list[str]) -> bool:
 def main() -> int:
     sources = flags_of_sources(sys.argv[1:])
     gather_programs(sources)
-    longest_first = sorted(sources, key=lambda source: source.stem not in ("programs", "eigen_tests"))
+    gather_tests(sources)
+    longest_first = sorted(sources, key=lambda source: source.stem not in ("programs", "tests"))
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         return 0 if all(list(pool.map(lambda source: passes(source, sources[source]), longest_first))) else 1
 

@@ -13,7 +13,7 @@ if(DEEPT_THRUST STREQUAL "CUDA")
   target_compile_definitions(test_main PRIVATE DEEPT_WITH_CUDA)
 endif()
 if(CMAKE_CXX_FLAGS_RELEASE MATCHES "-fsanitize=address")
-  target_compile_definitions(test_main PRIVATE DEEPT_SANITIZED)
+  target_compile_definitions(test_main PUBLIC DEEPT_SANITIZED)
   # With a check at each use of a pointer, the tests take minutes longer to compile. The kernels keep them all.
   # Calling ASan's checks, instead of inlining them, shortens that further.
   target_compile_options(test_main INTERFACE -fno-sanitize=alignment,null,object-size,pointer-overflow,vptr
@@ -39,8 +39,9 @@ function(deept_tests name kind)
   deept_program(${name} ${kind} ${sources} LIBRARIES test_main)
   target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
   add_test(NAME ${name} COMMAND ${name})
+  # One test asks for too much memory. Recording a long stack at each allocation takes a seventh of the run.
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77
-    ENVIRONMENT_MODIFICATION ASAN_OPTIONS=set:allocator_may_return_null=1)  # a test asks for too much
+    ENVIRONMENT_MODIFICATION ASAN_OPTIONS=set:allocator_may_return_null=1:malloc_context_size=2)
 endfunction()
 
 set(numeric backend domain transformers networks verify)

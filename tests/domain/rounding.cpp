@@ -160,7 +160,11 @@ std::vector<RoundingCase<Z>> rounding_cases() {
 }
 
 TEST_CASE("rigorous bounds hold in 200 bits", "[domain][rounding]") {
+#ifdef DEEPT_SANITIZED
+  const NormKind norm = NormKind::l2;  // the Thrust backend's program runs this test too, for every norm
+#else
   const NormKind norm = GENERATE(from_range(all_norms));
+#endif
   for (const auto& test : rounding_cases<MultiNormZonotope<Rigorous<Float64>, L2>>()) {
     CAPTURE(test.name, norm);
     CHECK(escapes(test, norm) == 0);
