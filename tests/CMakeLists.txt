@@ -14,6 +14,7 @@ if(DEEPT_THRUST STREQUAL "CUDA")
 endif()
 if(CMAKE_CXX_FLAGS_RELEASE MATCHES "-fsanitize=address")
   target_compile_definitions(test_main PUBLIC DEEPT_SANITIZED)
+  set_property(SOURCE support/main.cpp APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=undefined)  # nearly all Catch2's
   # With a check at each use of a pointer, the tests take minutes longer to compile. The kernels keep them all.
   # Calling ASan's checks, instead of inlining them, shortens that further.
   target_compile_options(test_main INTERFACE -fno-sanitize=alignment,null,object-size,pointer-overflow,vptr
@@ -81,11 +82,11 @@ add_test(NAME header_tests COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURC
 if(TARGET deept)
   add_test(NAME cli_tests COMMAND Python3::Interpreter -B -m unittest discover -v -s ${CMAKE_CURRENT_SOURCE_DIR}/cli)
   set(build_has DEEPT_THRUST=${DEEPT_THRUST} DEEPT_ONNX=$<TARGET_EXISTS:deept::onnx> DEEPT_MPI=$<BOOL:${DEEPT_MPI}>)
-  set_tests_properties(cli_tests PROPERTIES ENVIRONMENT "DEEPT=$<TARGET_FILE:deept>;${build_has}")
+  set_tests_properties(cli_tests PROPERTIES COST 1 ENVIRONMENT "DEEPT=$<TARGET_FILE:deept>;${build_has}")
   if(DEEPT_INSTALL)
     add_test(NAME downstream_tests
       COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/downstream/test_downstream.py ${PROJECT_BINARY_DIR})
-    set_tests_properties(downstream_tests PROPERTIES
+    set_tests_properties(downstream_tests PROPERTIES COST 1  # starts first, so that the short tests fill the end
       ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER};CMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH};${build_has}")
   endif()
 endif()
