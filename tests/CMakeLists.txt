@@ -50,7 +50,7 @@ deept_tests(eigen_tests SOURCES ${numeric} mondeq property)  # those two mostly 
 if(DEEPT_THRUST)
   deept_tests(thrust_tests THRUST_SOURCES ${numeric})
   # The tests' kernels are too small to be worth waking a second thread for.
-  set_tests_properties(thrust_tests PROPERTIES ENVIRONMENT "OMP_NUM_THREADS=1")
+  set_tests_properties(thrust_tests PROPERTIES COST 3 ENVIRONMENT "OMP_NUM_THREADS=1")
 endif()
 
 if(DEEPT_IO)
@@ -82,11 +82,11 @@ add_test(NAME header_tests COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURC
 if(TARGET deept)
   add_test(NAME cli_tests COMMAND Python3::Interpreter -B -m unittest discover -v -s ${CMAKE_CURRENT_SOURCE_DIR}/cli)
   set(build_has DEEPT_THRUST=${DEEPT_THRUST} DEEPT_ONNX=$<TARGET_EXISTS:deept::onnx> DEEPT_MPI=$<BOOL:${DEEPT_MPI}>)
-  set_tests_properties(cli_tests PROPERTIES COST 1 ENVIRONMENT "DEEPT=$<TARGET_FILE:deept>;${build_has}")
+  set_tests_properties(cli_tests PROPERTIES COST 2 ENVIRONMENT "DEEPT=$<TARGET_FILE:deept>;${build_has}")
   if(DEEPT_INSTALL)
     add_test(NAME downstream_tests
       COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/downstream/test_downstream.py ${PROJECT_BINARY_DIR})
-    set_tests_properties(downstream_tests PROPERTIES COST 1  # starts first, so that the short tests fill the end
+    set_tests_properties(downstream_tests PROPERTIES COST 1  # higher costs start first, so short tests fill the end
       ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER};CMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH};${build_has}")
   endif()
 endif()
