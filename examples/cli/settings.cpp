@@ -129,11 +129,20 @@ void add_search_options(CLI::App& app, Words& w) {
       ->type_name("SHARE");
 }
 
+void add_inference_option(CLI::App& app, Settings& s) {
+  app.add_option_function<std::string>(
+         "--inference", [&s](const std::string&) { s.float32_inference = true; },
+         "Cover an ONNX model's own rounding [the real numbers, unless a file says otherwise]")
+      ->type_name("")
+      ->check(CLI::IsMember({"float32"}));
+}
+
 void add_run_options(CLI::App& app, Settings& s, Words& w) {
   app.option_defaults()->group("Run");
   app.add_option("--arithmetic", w.arithmetic, "Only rigorous accounts for rounding [rigorous]")
       ->type_name("")
       ->check(CLI::IsMember({"float32", "float64", "rigorous"}));
+  add_inference_option(app, s);
   add_text(app, "--max-memory", w.max_memory, "Such as 512MB or 8GiB [most of what is free]")->type_name("SIZE");
   app.add_option("--backend", w.backend, "The CPU, or a CUDA GPU [eigen]")
       ->type_name("")
@@ -166,6 +175,7 @@ void add_verify_command(CLI::App& app, Settings& s, Words& w) {
   sub.add_option("SPEC", s.property, "A .vnnlib file, gzipped or not")->type_name("")->required();
   sub.add_option("--network", s.model, "An .onnx file, gzipped or not")->type_name("FILE")->required();
   add_text(sub, "--timeout", w.timeout, "Seconds, loading included [60]")->type_name("S");
+  add_inference_option(sub, s);
   add_text(sub, "--max-memory", w.max_memory, "Such as 512MB or 8GiB [most of what is free]")->type_name("SIZE");
   sub.add_option("--threads", s.threads, "CPU threads [all]")->type_name("N")->transform(whole_number(1, 1024));
 }

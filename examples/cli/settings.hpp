@@ -61,6 +61,7 @@ struct Settings {
   std::optional<double> timeout;
 
   Arithmetic arithmetic = Arithmetic::rigorous;
+  bool float32_inference = false;  ///< answers are about an ONNX model as it runs in float32
   std::optional<std::size_t> max_memory;
   bool thrust = false;
   std::optional<int> threads;
