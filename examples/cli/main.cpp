@@ -10,6 +10,7 @@
 #include "mondeq.hpp"
 #include "report/report.hpp"
 #include "run/run.hpp"
+#include "standard_streams.hpp"
 #include "verify.hpp"
 
 namespace cli {
@@ -49,7 +50,9 @@ int run(const Settings& settings) {
 
 int main(int argc, char** argv) {
   try {
+    const bool has_stdout = cli::occupy_standard_streams();
     const auto settings = cli::parse_arguments(argc, argv);
+    if (settings && !has_stdout && !settings->output) cli::fail("cannot write the results: stdout is closed");
     return settings ? cli::run(*settings) : 0;
   } catch (const std::exception& error) {
     cli::complain(error.what());

@@ -1,4 +1,4 @@
-"""Folders as `save_pretrained` wrote them, against the tokens and logits that hugging_face/make.py recorded."""
+"""Folders as `save_pretrained` wrote them, against the tokens and logits that the scripts in hugging_face/ recorded."""
 
 import json
 import math
@@ -7,9 +7,11 @@ import shutil
 from pathlib import Path
 
 from harness import CommandTest, npy, safetensors
+from hugging_face.patches import apply
 
 FOLDERS = Path(__file__).parent / "hugging_face"
 EXPECTED = json.loads((FOLDERS / "expected.json").read_text())
+RECORDED = json.loads((FOLDERS / "variants.json").read_text())
 
 
 def text_options(texts):
@@ -45,6 +47,41 @@ class HuggingFace(CommandTest):
         image = self.write("x.npy", npy([[value / 255 for value in case["pixels"]]]))
         # Hugging Face's processor works in float32.
         self.assert_logits(self.result("predict", FOLDERS / "vit", "--data", image), case, delta=1e-5)
+
+    def assert_variant(self, model, data, expected):
+        """`expected` is the setting that a refusal names, or the numbers of the library's answers."""
+        if isinstance(expected, str):
+            return self.assert_refused(expected, "predict", model, "--data", data)
+        answers = [RECORDED["answers"][number] for number in expected]
+        results = self.results("predict", model, "--data", data, "--threads", 1, status=2 if None in answers else 0)
+        self.assertEqual(len(results), len(answers))
+        for result, answer in zip(results, answers):
+            if answer is None:
+                self.assertIn("which the vocabulary lacks", result["error"])
+            else:
+                self.assertEqual(result.get("tokens"), answer.get("tokens"))
+                self.assert_logits(result, answer, delta=1e-9 if "tokens" in answer else 1e-5)
+
+    def test_folders_with_one_setting_changed_agree_with_the_library_or_are_refused(self):
+        rows = [json.dumps(dict(zip(["text", "text_pair"], texts))) for texts in RECORDED["texts"]]
+        sentences = self.write("texts.jsonl", "\n".join(rows))
+        image = self.write("x.npy", npy([[value / 255 for value in EXPECTED["vit"][0]["pixels"]]]))
+        for start, change, expected in RECORDED["variants"]:
+            name, changes = RECORDED["starts"][start]
+            model = self.copy(name)
+            apply(model, [*changes, change])
+            with self.subTest(start=start, change=change):
+                self.assert_variant(model, image if name == "vit" else sentences, expected)
+            shutil.rmtree(model)
+
+    def test_a_radius_is_in_pixels_from_0_to_1_even_without_rescaling(self):
+        model, image = self.copy("vit"), npy([[value / 255 for value in EXPECTED["vit"][0]["pixels"]]])
+        ball = ["certify", model, "--data", self.write("x.npy", image), "--norm", "inf", "--radius", 1e-3]
+        rescaled = self.result(*ball)["margin"]
+        settings = json.loads((model / "preprocessor_config.json").read_text()) | {"do_rescale": None}
+        settings |= {key: [255 * value for value in settings[key]] for key in ("image_mean", "image_std")}
+        apply(model, [["preprocessor_config.json", settings]])
+        self.assertAlmostEqual(self.result(*ball)["margin"], rescaled, delta=1e-9)
 
     def test_a_pair_in_a_data_file_is_perturbed_word_by_word(self):
         case = EXPECTED["bert"][-1]

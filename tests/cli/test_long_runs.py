@@ -97,6 +97,25 @@ class LongRuns(LongRunTest):
         deept(*self.kept)
         self.assertEqual(self.stored(), self.in_one_go())
 
+    def redirected(self, redirection, *arguments):
+        line = ["sh", "-c", f'exec "$@" {redirection}', "sh", DEEPT, *map(str, arguments)]
+        return subprocess.run(line, capture_output=True, text=True, cwd=self.folder)
+
+    def test_closed_streams_leave_whole_results(self):
+        line = ["predict", TEXT_MODEL, "--data", self.data]
+        expected = outcomes(deept(*line, "--json").stdout.splitlines())
+        for closed in (">&-", "2>&-", "<&-", "<&- >&-", ">&- 2>&-", "<&- >&- 2>&-"):
+            for form in ([], ["--json"]):
+                self.redirected(closed, *line, *form, "--output", self.output)
+                self.assertEqual(self.stored(), expected, closed)
+                self.output.unlink()
+        lost = self.redirected(">&-", *line, "--first", 1)
+        self.assertEqual((lost.returncode, "stdout is closed" in lost.stderr), (2, True))
+
+    def test_results_do_not_share_a_file_with_what_is_printed(self):
+        done = self.redirected("> results.jsonl", *self.kept)
+        self.assertEqual((done.returncode, "goes there too" in done.stderr, self.output.read_text()), (2, True, ""))
+
     def test_more_inputs_or_a_moved_model_may_follow(self):
         deept(*self.kept, "--first", 1)
         moved = shutil.copytree(TEXT_MODEL, self.folder / "moved")
@@ -185,3 +204,15 @@ class Ranks(LongRunTest):
         self.output.write_text("my notes\n")
         done = self.launched(*self.kept)
         self.assertEqual((done.returncode, done.stderr.count("this is not the header")), (2, 1))
+
+    def test_the_leader_does_not_abort_while_its_other_thread_is_in_mpi(self):
+        watcher = self.folder / "watcher.so"
+        subprocess.run(
+            ["mpicc", "-shared", "-fPIC", Path(__file__).with_name("mpi_watcher.c"), "-o", watcher], check=True
+        )
+        failing = ["radius", TEXT_MODEL, "--text", "fun", "--norm", 2, "--position", 9]
+        line = [*MPIRUN, "-x", f"LD_PRELOAD={watcher}", DEEPT, *map(str, failing)]
+        done = subprocess.run(line, capture_output=True, text=True, timeout=300)
+        self.assertEqual(done.returncode, 2, done.stderr)
+        self.assertIn("past the end", done.stderr)
+        self.assertIn("MPI_Abort was called alone", done.stderr)

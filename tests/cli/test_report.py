@@ -1,13 +1,26 @@
 import csv
 import io
 import json
+import os
 import re
+import resource
+import subprocess
 from html.parser import HTMLParser
 
-from harness import MODELS, ROOT, TEXT_MODEL, CommandTest, deept
+from harness import DEEPT, MODELS, ROOT, TEXT_MODEL, CommandTest, deept
 
 STORED = ROOT / "tests/cli/results/version_1.jsonl"
 MEAN = '<script>alert("1")</script>'
+# How the reports of version 0.1.0 begin.
+FIRST_CSV = "file,model,method,threat,norm,index,position,token,sentence,label,prediction,verdict,margin,radius\r\n"
+FIRST_PAGE = """<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:">
+<title>deept report</title>
+<style>
+"""
 
 
 class Page(HTMLParser):
@@ -95,6 +108,69 @@ class Report(CommandTest):
         begun = self.write("begun.jsonl", STORED.read_text().splitlines()[0])
         for form, expected in [("summary", "begun"), ("csv", '"fun"'), ("html", "positive")]:
             self.assertIn(expected, self.report(predicted, begun, "--format", form))
+
+    def test_an_earlier_report_or_an_empty_file_is_replaced(self):
+        begun = self.write("begun.jsonl", STORED.read_text().splitlines()[0])
+        earlier = [
+            self.report(runs, "--format", form) for runs in (STORED, begun) for form in ("summary", "csv", "html")
+        ]
+        first_release = ["run        model         threat  inputs  results  seconds\n", FIRST_CSV, FIRST_PAGE]
+        for content in ["", *earlier, *first_release]:
+            output = self.write("report.txt", content)
+            output.chmod(0o600)
+            self.report(STORED, "--output", output)
+            self.assertEqual((output.read_text(), output.stat().st_mode & 0o777), (earlier[0], 0o600))
+        self.assertEqual(sorted(os.listdir(self.folder)), ["begun.jsonl", "report.txt"])
+
+    def test_nothing_else_is_written_over(self):
+        for name, content in {
+            "model.safetensors": (TEXT_MODEL / "model.safetensors").read_bytes(),
+            "seven.png": (MODELS / "seven.png").read_bytes(),
+            "data.tsv": b"sentence\tlabel\nfun\t1\n",
+            "printed.json": deept("predict", TEXT_MODEL, "--text", "fun", "--json").stdout.encode(),
+            "printed.txt": deept("predict", TEXT_MODEL, "--text", "fun").stdout.encode(),
+            "mine.csv": b"file,model,method,accuracy\r\n",
+            "mine.html": b'<!doctype html>\n<html lang="en">\n<title>deept report</title>\n<p>My notes',
+            "mine.txt": b"run  model  accuracy  seconds\n",
+            "blank.txt": b"\n",
+        }.items():
+            path, link = self.write(name, content), self.folder / f"link-{name}"
+            link.symlink_to(path)
+            for output in (path, link):
+                self.assert_refused("not a report that deept wrote", "report", STORED, "--output", output)
+            self.assertEqual((path.read_bytes(), link.is_symlink()), (content, True))
+        (self.folder / "broken").symlink_to("absent")
+        self.assert_refused("a link to nothing", "report", STORED, "--output", self.folder / "broken")
+        self.assert_refused("neither a file nor a pipe", "report", STORED, "--output", self.folder)
+
+    def test_a_report_goes_through_a_link_or_a_pipe(self):
+        report, link = self.write("report.txt", ""), self.folder / "link"
+        link.symlink_to(report)
+        self.report(STORED, "--output", link)
+        self.assertEqual(
+            (link.is_symlink(), report.read_text()), (True, self.report(STORED, "--output", "/dev/stdout"))
+        )
+
+    def test_the_draft_takes_a_name_that_nothing_has(self):
+        notes, output = self.write("notes.txt", "mine"), self.folder / "report.txt"
+
+        def take_its_names():
+            (self.folder / f".deept-{os.getpid()}-0").symlink_to(notes)
+            os.link(notes, self.folder / f".deept-{os.getpid()}-1")
+            (self.folder / f".deept-{os.getpid()}-2").symlink_to("absent")
+
+        subprocess.run([DEEPT, "report", STORED, "--output", output], preexec_fn=take_its_names, check=True)
+        self.assertEqual((notes.read_text(), output.read_text()), ("mine", self.report(STORED)))
+        self.assertEqual(len(os.listdir(self.folder)), 5)
+
+    def test_a_full_disk_leaves_the_earlier_report(self):
+        def limit():
+            resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+
+        output = self.write("report.csv", FIRST_CSV)
+        done = subprocess.run([DEEPT, "report", STORED, "--output", output], capture_output=True, preexec_fn=limit)
+        self.assertEqual((done.returncode, os.listdir(self.folder)), (2, ["report.csv"]))
+        self.assertEqual(output.read_bytes(), FIRST_CSV.encode())
 
     def test_refusals(self):
         results = self.write("r.jsonl", STORED.read_text())

@@ -44,12 +44,24 @@ void check_refused(const std::string& type, const std::string& file, const std::
   }
 }
 
+using Step = std::pair<double, double>;
+
+/// The mean and deviation of the first pixel of a 3 x 2 x 2 image. Both settings are JSON without the braces.
+Step pixel_step(const std::string& config, const std::string& processor) {
+  const TempDir dir;
+  dir.write("config.json", '{' + config + '}');
+  dir.write("preprocessor_config.json", '{' + processor + '}');
+  const auto step = load_pixel_normalisation<EigenBackend<double>>(ModelFolder::without_weights(dir.path()), {3, 2, 2});
+  return {step.mean.values()[0], step.deviation.values()[0]};
+}
+
 }  // namespace
 
 TEST_CASE("a config may hold notes, nulls and what Hugging Face saves", "[io]") {
   CHECK(outcome("mlp", "config.json", R"("_note": "mine", "dropout": null, "input_size": 4.0)") == "loaded");
   CHECK(outcome("bert", "config.json", R"("architectures": ["BertForSequenceClassification"], "use_cache": true,
       "hidden_dropout_prob": 0.1, "is_decoder": false, "torch_dtype": "float32", "pruned_heads": {})") == "loaded");
+  CHECK(outcome("bert", "config.json", R"("dtype": "bfloat16")") == "loaded");  // which holds its weights
   CHECK(outcome("distilbert", "config.json", R"("activation": "gelu_new", "tie_weights_": true)") == "loaded");
   CHECK(outcome("vit", "config.json", R"("encoder_stride": 16, "pooler_act": "tanh", "qkv_bias": true)") == "loaded");
 }
@@ -81,11 +93,59 @@ TEST_CASE("a preprocessor may only scale and normalise", "[io]") {
   }
   check_refused(
       type, file,
-      {R"("mean": [0.5])", R"("size": {"height": 2, "width": 3})", R"("size": "2")", R"("crop_size": 1)",
-       R"("crop_pct": 0.875)", R"("do_pad": true)", R"("do_flip_channel_order": true)", R"("do_rescale": false)",
-       R"("rescale_factor": 1)", R"("data_format": "channels_last")", R"("image_mean": 1e60, "image_std": 1)",
+      {R"("mean": [0.5])", R"("size": {"height": 2, "width": 3})", R"("size": "2")",
+       R"("crop_size": 1, "do_center_crop": true)", R"("crop_pct": 0.875)", R"("do_pad": true)",
+       R"("do_flip_channel_order": true)", R"("data_format": "channels_last")", R"("image_mean": 1e60, "image_std": 1)",
        R"("image_std": 1e-60, "image_mean": 0)", R"("image_std": 0, "image_mean": 0)"});
-  CHECK(contains(outcome(type, file, R"("image_processor_type": "ViTImageProcessor")"), "has no 'image_mean'"));
+}
+
+TEST_CASE("deept's own formats get none of Hugging Face's defaults", "[io]") {
+  const std::string file = "preprocessor_config.json";
+  check_refused("mlp", file, {R"("do_rescale": false)", R"("rescale_factor": 1)", R"("crop_size": 1)"});
+  CHECK(contains(outcome("mlp", file, R"("image_processor_type": "ViTImageProcessor")"), "has no 'image_mean'"));
+  CHECK(pixel_step(R"("model_type": "mlp")", R"("image_mean": 2, "image_std": 4, "do_normalize": null)") == Step{2, 4});
+}
+
+TEST_CASE("the type of a model in another format picks its image processor", "[io]") {
+  CHECK(pixel_step(R"("model_type": "swin")", R"("size": 2)") == Step{0.5, 0.5});
+  CHECK(pixel_step(R"("model_type": "levit")", R"("do_resize": null, "crop_size": 2)") == Step{0.485, 0.229});
+  CHECK(pixel_step("", R"("size": 2)") == Step{0, 1});
+  CHECK(pixel_step("", R"("do_rescale": false)") == Step{0, 1 / 255.0});
+  for (const auto& [type, settings, cause] : {std::tuple{"swin", "", "has no 'size'"},
+                                              {"resnet", R"("size": 2)", "'do_resize' false"},
+                                              {"efficientnet", R"("size": 2)", "'image_processor_type'"}}) {
+    const std::string config = R"("model_type": ")" + std::string(type) + '"', processor = settings;
+    CHECK(contains(message_of<FileError>([&] { pixel_step(config, processor); }), cause));
+  }
+}
+
+TEST_CASE("a pair gets token types only from a tokenizer that gives them", "[io]") {
+  const auto gives = [](const std::string& config, const std::string& settings) {
+    const TempDir dir;
+    dir.write("tokenizer.json", tiny_tokenizer);
+    if (!config.empty()) dir.write("config.json", '{' + config + '}');
+    if (!settings.empty()) dir.write("tokenizer_config.json", '{' + settings + '}');
+    return ModelFolder::without_weights(dir.path()).gives_token_types();
+  };
+  CHECK(gives("", ""));
+  CHECK(gives(R"("model_type": "electra")", ""));
+  CHECK_FALSE(gives(R"("model_type": "llama")", ""));
+  CHECK_FALSE(gives(R"("tokenizer_class": "DistilBertTokenizer")", ""));
+  CHECK_FALSE(gives("", R"("model_input_names": ["input_ids"])"));
+  CHECK(gives("", R"("tokenizer_class": "MyTokenizer", "model_input_names": ["input_ids", "token_type_ids"])"));
+  CHECK(contains(message_of<FileError>([&] { gives("", R"("tokenizer_class": "MyTokenizer")"); }), "'MyTokenizer'"));
+  CHECK(contains(message_of<FileError>([&] { gives(R"("model_type": "funnel")", ""); }), "'tokenizer_class'"));
+}
+
+TEST_CASE("a BERT beside an unknown tokenizer embeds single sentences only", "[io]") {
+  const TinyModel tiny = tiny_models().at("bert");
+  const TempDir dir;
+  dir.write("config.json", tiny.config.dump());
+  dir.write("model.safetensors", tiny.weights);
+  dir.write("tokenizer_config.json", R"({"tokenizer_class": "MyTokenizer"})");
+  const auto model = load_bert<EigenBackend<float>>(ModelFolder::read(dir.path()));
+  CHECK(embed(model, {1, 3, 2}).size() == 6);
+  CHECK_THROWS_AS(embed(model, {1, 3, 2}, 2), ArgumentError);
 }
 
 TEST_CASE("a tokenizer must be BERT's own", "[io]") {

@@ -43,6 +43,12 @@ TEST_CASE("words are normalised and split as in BERT", "[io]") {
 TEST_CASE("special tokens in the text stay whole", "[io]") {
   CHECK(make().tokenize("a[MASK]a [PAD]") == Words{"a", "[MASK]", "a", "[PAD]"});
   CHECK(make().words("[[MASK] [mask]") == Words{"[", "[MASK]", "[", "mask", "]"});
+
+  auto tokenizer = make();
+  tokenizer.keep_whole({"[PAD]", "[SEP]"});
+  CHECK(tokenizer.words("[PAD][MASK]") == Words{"[PAD]", "[", "mask", "]"});
+  CHECK(contains(message_of<ArgumentError>([&] { tokenizer.words("a [SEP]"); }), "[SEP], which the vocabulary lacks"));
+  CHECK_THROWS_AS(tokenizer.keep_whole({"un"}), ArgumentError);
 }
 
 TEST_CASE("ids are line numbers", "[io]") {
@@ -53,6 +59,8 @@ TEST_CASE("ids are line numbers", "[io]") {
   CHECK(tokenizer.id("z") == 5);
   CHECK(tokenizer.id("X") == 1);
   CHECK_FALSE(tokenizer.find("X").has_value());
+  CHECK(make(true, "[UNK]\na\rb\nc\u00A0\n").id("c") == 2);
+  CHECK(make(true, "[UNK]\ra\rb\r").id("b") == 2);
   CHECK(contains(message_of<FileError>([] { make(true, "a\n"); }), "vocab.txt: has no line [UNK]"));
   CHECK(contains(message_of<FileError>([] { make(true, "[UNK]\n\xE8\n"); }), "line 2: is not valid UTF-8"));
 }

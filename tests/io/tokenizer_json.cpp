@@ -17,7 +17,8 @@ WordPieceTokenizer patched(const std::string& patch) {
 }  // namespace
 
 TEST_CASE("tokenizer.json gives the ids and the casing", "[io]") {
-  CHECK(patched("").tokenize("Á b[SEP]") == Words{"a", "[UNK]", "[SEP]"});
+  CHECK(patched("").tokenize("Á b[CLS]") == Words{"a", "[UNK]", "[CLS]"});
+  CHECK(patched("").words("[SEP]") == Words{"[", "sep", "]"});  // it is not among the added tokens
   CHECK(patched(R"("model": {"vocab": {"b": 9}})").size() == 10);
   CHECK(patched(R"("normalizer": {"lowercase": false})").words("Áİ") == Words{"Áİ"});
   CHECK(patched(R"("normalizer": {"strip_accents": false})").words("Áİ") == Words{"ái\u0307"});

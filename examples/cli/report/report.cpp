@@ -1,13 +1,12 @@
 #include "report.hpp"
 
-#include <unistd.h>
-
-#include <filesystem>
-#include <fstream>
+#include <cctype>
+#include <iostream>
 
 #include "../fail.hpp"
 #include "../format.hpp"
 #include "formats.hpp"
+#include "report_file.hpp"
 
 namespace cli {
 namespace {
@@ -19,24 +18,6 @@ std::string format_for(const Settings& settings) {
   return settings.format.value_or(is_page ? "html" : name.ends_with(".csv") ? "csv" : "summary");
 }
 
-/// An earlier report stays whole until the new one is, and results are never written over.
-void replace_file(const std::filesystem::path& path, const std::string& text) {
-  std::error_code failure;
-  const bool is_regular = std::filesystem::is_regular_file(path, failure);
-  if (is_regular && holds_results(path))
-    fail(path.string(), ": it holds results, so the report needs another --output");
-  const bool in_place = !is_regular && std::filesystem::exists(path, failure);  // such as a pipe
-  const std::string target = is_regular ? std::filesystem::canonical(path) : path;
-  const std::string draft = in_place ? target : target + '.' + std::to_string(getpid());
-  std::ofstream out(draft, std::ios::binary);
-  out << text;
-  out.close();
-  if (out && (in_place || std::rename(draft.c_str(), target.c_str()) == 0)) return;
-  const int code = errno;
-  if (!in_place) std::filesystem::remove(draft, failure);
-  fail(path.string(), ": cannot be written: ", std::generic_category().message(code));
-}
-
 }  // namespace
 
 void write_report(const Settings& settings) {
@@ -46,7 +27,7 @@ void write_report(const Settings& settings) {
   }
   const std::string format = format_for(settings);
   const std::string text = format == "html" ? page_of(runs) : format == "csv" ? csv_of(runs) : summary_of(runs);
-  if (settings.output) return replace_file(*settings.output, text);
+  if (settings.output) return write_report_file(*settings.output, text);
   if (!(std::cout << text << std::flush)) fail("cannot write the report");
 }
 

@@ -10,6 +10,7 @@
 #include <mpi.h>
 
 #include <chrono>
+#include <mutex>
 #include <thread>
 
 #include "../result_json.hpp"
@@ -27,21 +28,35 @@ struct Message {
   Json body;
 };
 
+/// MPI takes calls from one thread at a time, and the leader may abort while its other thread serves. Whoever holds
+/// this waits only for a process that is already sending or looking for the message, so it comes free soon.
+std::mutex mpi_turn;
+
 void send(int to, Tag tag, const Json& body) {
   const std::string text = one_line(body);
+  const std::scoped_lock lock(mpi_turn);
   MPI_Send(text.data(), static_cast<int>(text.size()), MPI_CHAR, to, tag, MPI_COMM_WORLD);
 }
 
-/// Sleeps between looks, since a blocking call would spin on a core that has work to do.
-Message receive(int from) {
+std::optional<Message> receive_if_sent(int from) {
+  const std::scoped_lock lock(mpi_turn);
   MPI_Status status;
-  for (int arrived = 0; MPI_Iprobe(from, MPI_ANY_TAG, MPI_COMM_WORLD, &arrived, &status), arrived == 0;)
-    std::this_thread::sleep_for(std::chrono::microseconds(500));
+  int arrived = 0;
+  MPI_Iprobe(from, MPI_ANY_TAG, MPI_COMM_WORLD, &arrived, &status);
+  if (arrived == 0) return std::nullopt;
   int size = 0;
   MPI_Get_count(&status, MPI_CHAR, &size);
   std::string text(size, ' ');
   MPI_Recv(text.data(), size, MPI_CHAR, status.MPI_SOURCE, status.MPI_TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-  return {status.MPI_SOURCE, status.MPI_TAG, Json::parse(text)};
+  return Message{status.MPI_SOURCE, status.MPI_TAG, Json::parse(text)};
+}
+
+/// Sleeps between looks, since a blocking call would spin on a core that has work to do, and keep `mpi_turn`.
+Message receive(int from) {
+  constexpr std::chrono::microseconds pause(500);
+  for (;; std::this_thread::sleep_for(pause)) {
+    if (auto message = receive_if_sent(from)) return std::move(*message);
+  }
 }
 
 Json body_of(const std::optional<Job>& job) {
@@ -126,6 +141,7 @@ void Cluster::serve(Dispatcher& dispatcher) const {
 std::unique_ptr<Dispatcher> Cluster::leader() const { return std::make_unique<Leader>(); }
 
 void Cluster::abort(int status) const {
+  const std::scoped_lock lock(mpi_turn);
   if (size_ > 1) MPI_Abort(MPI_COMM_WORLD, status);
 }
 

@@ -7,7 +7,8 @@
 
 namespace cli {
 
-/// The processes that `mpirun` or `srun` started, or this one alone. One thread at a time may use it.
+/// The processes that `mpirun` or `srun` started, or this one alone. One thread at a time may use it, but any
+/// thread may `abort` while another is in `serve`.
 class Cluster {
  public:
   /// Throws if several processes were started, and this build has no MPI.

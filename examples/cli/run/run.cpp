@@ -8,6 +8,7 @@
 #include <deept/backend/openmp.hpp>
 
 #include "../fail.hpp"
+#include "../standard_streams.hpp"
 #include "header.hpp"
 #include "ledger.hpp"
 #include "workers.hpp"
@@ -64,7 +65,10 @@ int run_inputs(const Settings& settings, const Cluster& cluster) {
       }))
     return 2;
   if (!together([&] {
-        if (cluster.leads()) ledger.emplace(settings, *session, header);
+        if (!cluster.leads()) return;
+        if (settings.output && is_printed_to(*settings.output))
+          fail(*settings.output, ": stdout or stderr goes there too, so the results need another --output");
+        ledger.emplace(settings, *session, header);
       }))
     return 2;
   warn_of_lone_tasks(cluster);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,10 +10,11 @@
 namespace deept {
 namespace detail {
 
-/// A BERT with its embeddings and its head, and no layers yet. DistilBERT has no `types`.
+/// A BERT with its embeddings and its head, and no layers yet. DistilBERT has no `types`. The second sentence of a
+/// pair has `second_type`, and without that the model takes no pairs.
 template <Backend B>
-Bert<B> bert_without_layers(WeightReader<B>& reader, const std::string& prefix, const std::string& pooler,
-                            Index types) {
+Bert<B> bert_without_layers(WeightReader<B>& reader, const std::string& prefix, const std::string& pooler, Index types,
+                            std::optional<Index> second_type) {
   const Config& config = reader.config();
   const Index features = reader.features(), positions = config.size("max_position_embeddings", 512);
   const Array places = reader.array(prefix + "position_embeddings.weight", {positions, features});
@@ -29,19 +31,21 @@ Bert<B> bert_without_layers(WeightReader<B>& reader, const std::string& prefix, 
                 {},
                 reader.linear(pooler, features, features),
                 reader.classifier("classifier", features)};
-  if (types != 1) model.pair_position_embeddings = places_of_type(1);
+  if (second_type && (types == 0 || *second_type < types))
+    model.pair_position_embeddings = places_of_type(*second_type);
   return model;
 }
 
 }  // namespace detail
 
 /// The network in a folder of type "bert" or "distilbert". Throws `FileError` for a wrong shape or a setting that is
-/// not implemented.
+/// not implemented. `embed` gives a pair the token types that the folder's tokenizer does, and refuses pairs if deept
+/// cannot tell those.
 template <Backend B>
 Bert<B> load_bert(const ModelFolder& folder) {
   if (folder.type() == "distilbert") {
     detail::WeightReader<B> reader(folder, "distilbert");
-    Bert<B> model = detail::bert_without_layers(reader, "distilbert.embeddings.", "pre_classifier", 0);
+    Bert<B> model = detail::bert_without_layers(reader, "distilbert.embeddings.", "pre_classifier", 0, 0);
     model.pooler_activation = Activation::relu;
     model.layers =
         reader.encoder_layers({"distilbert.transformer.layer.", "attention.q_lin", "attention.k_lin", "attention.v_lin",
@@ -51,8 +55,10 @@ Bert<B> load_bert(const ModelFolder& folder) {
   }
   detail::WeightReader<B> reader(folder, "bert");
   reader.config().only("position_embedding_type", "absolute");
+  const std::optional<bool> typed = detail::TokenizerSettings(folder.path(), reader.config()).gives_token_types();
+  const std::optional<Index> second_type = typed ? std::optional<Index>(*typed ? 1 : 0) : std::nullopt;
   Bert<B> model = detail::bert_without_layers(reader, "bert.embeddings.", "bert.pooler.dense",
-                                              reader.config().size("type_vocab_size", 2));
+                                              reader.config().size("type_vocab_size", 2), second_type);
   model.layers = reader.encoder_layers({"bert.encoder.layer.", "attention.self.query", "attention.self.key",
                                         "attention.self.value", "attention.output.dense", "attention.output.LayerNorm",
                                         "intermediate.dense", "output.dense", "output.LayerNorm"});

@@ -17,9 +17,10 @@ inline bool is_absent(const std::filesystem::path& path) {
   return std::filesystem::symlink_status(path, ignored).type() == std::filesystem::file_type::not_found;
 }
 
-/// A token, which Hugging Face saves as a string or as an object.
-inline nlohmann::json token_content(const nlohmann::json& token) {
-  return token.contains("content") ? token["content"] : token;
+/// Whether `word` is one of `words`, which have spaces between them.
+inline bool is_among(const std::string& word, const std::string& words) {
+  return !word.empty() && word.find(' ') == std::string::npos &&
+         (' ' + words + ' ').find(' ' + word + ' ') != std::string::npos;
 }
 
 /// A JSON object of settings. A null counts as absent, and every failure is a `FileError` that names file and key.
@@ -31,11 +32,15 @@ class Config {
 
   /// No settings, if there is no such file.
   static Config optional(const std::filesystem::path& path) {
-    return is_absent(path) ? Config(path.string(), nlohmann::json::object()) : Config(path);
+    return is_absent(path) ? Config(path.string(), nullptr) : Config(path);
   }
 
   const std::string& file() const { return file_; }
+  /// False for the settings of a file that is not there.
+  bool exists() const { return json_.is_object(); }
   bool has(const std::string& key) const { return json_.contains(key) && !json_[key].is_null(); }
+  /// For the settings that Hugging Face reads as "off" when they are null, though they are on by default.
+  bool is_null(const std::string& key) const { return json_.contains(key) && json_[key].is_null(); }
 
   const nlohmann::json& at(const std::string& key) const {
     require_in(file_, has(key), "has no '", key, "'");
@@ -99,18 +104,18 @@ class Config {
 
   /// Refuses every setting but those in `known`, which has spaces between them. A key that starts with '_' is a note.
   void only_keys(const std::string& known) const {
-    const std::string padded = ' ' + known + ' ';
     for (const auto& item : json_.items()) {
       const std::string& key = item.key();
       if (item.value().is_null() || key.starts_with('_')) continue;
-      require_in(file_, key.find(' ') == std::string::npos && padded.find(' ' + key + ' ') != std::string::npos,
-                 "deept does not implement the setting ", excerpt(key),
+      require_in(file_, is_among(key, known), "deept does not implement the setting ", excerpt(key),
                  "; if it leaves the model as it is, remove it or start its name with '_'");
     }
   }
 
   void check(const std::string& key, bool condition, const std::string& expected) const {
-    if (!condition) require_in(file_, false, "'", key, "' is ", excerpt(at(key).dump()), ", but must be ", expected);
+    if (condition) return;
+    require_in(file_, json_.contains(key), "has no '", key, "', which must be ", expected);
+    require_in(file_, false, "'", key, "' is ", excerpt(json_[key].dump()), ", but must be ", expected);
   }
 
  private:

@@ -7,7 +7,7 @@
 
 #include <deept/io/safetensors.hpp>
 #include <deept/io/settings.hpp>
-#include <deept/io/tokenizer_json.hpp>
+#include <deept/io/tokenizer_settings.hpp>
 
 namespace deept {
 
@@ -68,28 +68,15 @@ class ModelFolder {
     return {config_.size("num_channels", 3), height, width};
   }
 
-  /// From tokenizer.json, or else from vocab.txt. It is uncased unless tokenizer_config.json says otherwise.
-  WordPieceTokenizer tokenizer() const {
-    const auto settings = detail::Config::optional(path_ / "tokenizer_config.json");
-    const Casing casing = detail::casing_of(settings);
-    const bool as_it_stands = detail::follows_tokenizer_json(settings);
-    const bool has_json = as_it_stands || !detail::is_absent(path_ / "tokenizer.json");
-    const auto file = path_ / (has_json ? "tokenizer.json" : "vocab.txt");
-    detail::require_in(path_.string(), has_json || !detail::is_absent(file),
-                       "has neither tokenizer.json nor vocab.txt");
-    auto tokenizer = has_json ? read_tokenizer_json(file) : WordPieceTokenizer::read(file, casing);
-    detail::require_in(file.string(), as_it_stands || tokenizer.casing() == casing,
-                       "its normalizer differs from 'do_lower_case' (true by default) or 'strip_accents' in "
-                       "tokenizer_config.json; set those to what the model was trained with");
-    for (const char* token : {"[CLS]", "[SEP]"})
-      detail::require_in(file.string(), tokenizer.find(token).has_value(), "has no ", token);
-    const Index most = detail::vocabulary_size(config_);
-    detail::require_in(file.string(), std::cmp_less_equal(tokenizer.size(), most), "has ", tokenizer.size(),
-                       " tokens, more than the model's ", most);
-    detail::check_tokenizer_settings(settings, tokenizer);
-    detail::check_tokenizer_settings(detail::Config::optional(path_ / "special_tokens_map.json"), tokenizer);
-    detail::Config::optional(path_ / "added_tokens.json").only_keys("[PAD] [UNK] [CLS] [SEP] [MASK]");
-    return tokenizer;
+  /// The one that Hugging Face's `AutoTokenizer` makes of tokenizer.json, or else of vocab.txt.
+  WordPieceTokenizer tokenizer() const { return detail::TokenizerSettings(path_, config_).tokenizer(); }
+
+  /// Whether that tokenizer gives the second sentence of a pair type 1. If not, every token has type 0.
+  bool gives_token_types() const {
+    const detail::TokenizerSettings settings(path_, config_);
+    const std::optional<bool> gives = settings.gives_token_types();
+    if (!gives) settings.refuse_class();
+    return *gives;
   }
 
   friend const detail::Config& config_of(const ModelFolder& folder) { return folder.config_; }

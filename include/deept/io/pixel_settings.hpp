@@ -1,43 +1,38 @@
 #pragma once
 
-#include <algorithm>
+#include <cmath>
 #include <limits>
 #include <string>
 #include <vector>
 
+#include <deept/io/image_processor.hpp>
 #include <deept/io/model_folder.hpp>
 #include <deept/networks/pixels.hpp>
 
 namespace deept {
 
-/// From preprocessor_config.json, for an input whose channels come first. Without that file, pixels go in as they
-/// are. Throws `FileError` for a setting that is not implemented.
+/// What the folder's image processor does to pixels from 0 to 1, which stand for bytes over 255, for an input whose
+/// channels come first. Without a processor, pixels go in as they are. Throws `FileError` for a setting that is not
+/// implemented.
 template <Backend B>
 PixelNormalisation<B> load_pixel_normalisation(const ModelFolder& folder, const Shape& input) {
-  const auto settings = detail::Config::optional(folder.path() / "preprocessor_config.json");
-  detail::check_preprocessor_settings(settings, input);
-  // Hugging Face's processors normalise unless told not to, each with defaults of its own.
-  const bool has_processor = settings.has("image_processor_type") || settings.has("feature_extractor_type");
-  if (!settings.flag("do_normalize", has_processor || settings.has("image_mean") || settings.has("image_std"))) {
-    return {Tensor<B>::constant(input, 0), Tensor<B>::constant(input, 1)};
-  }
-  const auto each_pixel = [&](const std::string& key, double above) {
-    const std::vector<double> values = settings.numbers(key);
-    const Index channels = std::ssize(values);
-    settings.check(
-        key, channels == 1 || (channels > 0 && (input.rank() == 1 ? input[0] % channels == 0 : input[0] == channels)),
-        "one number, or one for each channel");
-    settings.check(key, *std::min_element(values.begin(), values.end()) > above, "positive");
-    using Limits = std::numeric_limits<ScalarOf<B>>;
+  using Limits = std::numeric_limits<ScalarOf<B>>;
+  const detail::ImageProcessor processor(folder.path(), config_of(folder), input);
+  const detail::Config& settings = processor.settings();
+  const double scale = processor.scale();
+  const std::string in_range = "within the range of this arithmetic";
+  settings.check("rescale_factor", scale <= 1 / Limits::min() && scale >= Limits::min(), in_range);
+  const auto each_pixel = [&](const std::string& key, const std::vector<double>& values, bool positive) {
     for (const double value : values) {
-      settings.check(key, std::abs(value) <= Limits::max() && value >= above + Limits::min(),
-                     "within the range of this arithmetic");
+      settings.check(key, !positive || value > 0, "positive");
+      const double size = std::abs(value / scale);
+      settings.check(key, size <= Limits::max() && (!positive || size >= Limits::min()), in_range);
     }
     std::vector<double> spread(input.size());
-    for (Index e = 0; e < input.size(); ++e) spread[e] = values[e / (input.size() / channels)];
+    for (Index e = 0; e < input.size(); ++e) spread[e] = values[e / (input.size() / std::ssize(values))] / scale;
     return Tensor<B>(input, spread);
   };
-  return {each_pixel("image_mean", -detail::infinity<double>), each_pixel("image_std", 0)};
+  return {each_pixel("image_mean", processor.mean(), false), each_pixel("image_std", processor.deviation(), true)};
 }
 
 }  // namespace deept

@@ -7,13 +7,14 @@
 #include <cstddef>
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include <deept/io/text.hpp>
+#include <deept/io/vocabulary.hpp>
 
 namespace deept {
 
@@ -27,8 +28,9 @@ struct Casing {
 
 namespace detail {
 
-inline constexpr std::size_t max_vocabulary_bytes = 64 * mebibyte;
 inline constexpr std::array special_tokens{"[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"};
+
+inline bool is_special_token(const std::string& token) { return std::ranges::count(special_tokens, token) > 0; }
 
 inline bool is_bert_space(utf8proc_int32_t code) {
   const auto category = utf8proc_category(code);
@@ -98,31 +100,33 @@ inline void append_bert_words(std::vector<std::string>& words, std::string_view 
 /// BERT's tokenizer, as in Hugging Face's `tokenizers`. Threads may share a const object.
 class WordPieceTokenizer {
  public:
-  using Vocabulary = std::unordered_map<std::string, std::size_t>;
+  using Vocabulary = detail::Vocabulary;
 
   /// From each token's id. Throws `ArgumentError` if [UNK] is missing.
   explicit WordPieceTokenizer(Vocabulary ids, Casing casing = {}) : ids_(std::move(ids)), casing_(casing) {
     detail::require(ids_.contains(unknown), "WordPieceTokenizer: ids has no ", unknown);
     for (const auto& token : ids_) size_ = std::max(size_, token.second + 1);
+    for (const char* token : detail::special_tokens) {
+      if (ids_.contains(token)) whole_.insert(token);
+    }
   }
 
   /// Reads one token a line, ids counting from 0. Throws `FileError`, for instance if [UNK] is missing.
   static WordPieceTokenizer read(const std::filesystem::path& vocab_txt, Casing casing = {}) {
-    const std::string file = vocab_txt.string(), text = detail::read_text(vocab_txt, detail::max_vocabulary_bytes);
-    std::string_view rest = text;
-    Vocabulary ids;
-    // As in Hugging Face, a blank line uses up an id and a repeated token takes its last.
-    for (std::size_t line = 1; !rest.empty(); ++line) {
-      const std::string_view token = detail::pop_line(rest);
-      if (!detail::is_utf8(token)) throw FileError(detail::at_line(file, line) + ": is not valid UTF-8");
-      const std::size_t last = token.find_last_not_of(" \t");
-      if (last != std::string_view::npos) ids[std::string(token.substr(0, last + 1))] = line - 1;
-    }
-    detail::require_in(file, ids.contains(unknown), "has no line ", unknown, ", so it is not a WordPiece vocabulary");
-    return WordPieceTokenizer(std::move(ids), casing);
+    return WordPieceTokenizer(detail::read_vocabulary(vocab_txt), casing);
   }
 
-  /// The word pieces of `text`, without [CLS] and [SEP]. Throws `ArgumentError` if it is not UTF-8.
+  /// Says which of [PAD], [UNK], [CLS], [SEP] and [MASK] stay whole in a text, and throws `ArgumentError` for any
+  /// other token. At first they are those in the vocabulary.
+  void keep_whole(std::set<std::string> tokens) {
+    for (const std::string& token : tokens)
+      detail::require(detail::is_special_token(token), "keep_whole: ", token, " is not one of BERT's special tokens");
+    whole_ = std::move(tokens);
+  }
+  const std::set<std::string>& whole_tokens() const { return whole_; }
+
+  /// The word pieces of `text`, without [CLS] and [SEP]. Throws `ArgumentError` if it is not UTF-8, or holds a token
+  /// that stays whole and has no id.
   std::vector<std::string> tokenize(std::string_view text) const {
     std::vector<std::string> pieces;
     for (const std::string& word : words(text)) {
@@ -138,8 +142,10 @@ class WordPieceTokenizer {
     std::vector<std::string> result;
     std::size_t done = 0;
     for (std::size_t at = text.find('['); at != std::string_view::npos; at = text.find('[', at + 1)) {
-      for (const std::string_view special : detail::special_tokens) {
-        if (!text.substr(at).starts_with(special) || !ids_.contains(std::string(special))) continue;
+      for (const std::string& special : whole_) {
+        if (!text.substr(at).starts_with(special)) continue;
+        detail::require(ids_.contains(special), "the text holds the special token ", special,
+                        ", which the vocabulary lacks");
         detail::append_bert_words(result, text.substr(done, at - done), casing_);
         result.emplace_back(special);
         done = at + special.size();
@@ -189,6 +195,7 @@ class WordPieceTokenizer {
   }
 
   Vocabulary ids_;
+  std::set<std::string> whole_;
   std::size_t size_ = 0;
   Casing casing_;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
 #include <string>
 #include <utility>
 
@@ -31,26 +32,34 @@ inline void check_post_processor(const Config& processor, const WordPieceTokeniz
     processor.section("special_tokens").section(token).only("ids", json::array({tokenizer.id(token)}));
 }
 
-/// Refuses an added token, unless it is one of BERT's own, under `id`, and is matched as it stands.
-inline void check_added_token(const Config& owner, const std::string& key, const nlohmann::json& token,
-                              const std::string& id, const WordPieceTokenizer& tokenizer) {
-  const auto is_set = [&](const char* flag) { return token.contains(flag) && token[flag] == true; };
-  bool own = false;
-  for (const char* special : special_tokens) {
-    const auto place = tokenizer.find(special);
-    own = own || (place && std::to_string(*place) == id && token_content(token) == special);
-  }
-  owner.check(key, own && !is_set("normalized") && !is_set("single_word"),
-              "BERT's own special tokens, under their ids in the vocabulary");
+/// A token, which Hugging Face saves as a string or as an object.
+inline nlohmann::json token_content(const nlohmann::json& token) {
+  return token.contains("content") ? token["content"] : token;
 }
 
-}  // namespace detail
+/// Whether a token that was saved as an object is found by its exact spelling, wherever that stands. Unless it says
+/// otherwise, one that is not `special` is looked for after the text has been normalised.
+inline bool is_matched_exactly(const nlohmann::json& token, bool special = false) {
+  const auto flag = [&](const char* name, bool fallback) {
+    return token.contains(name) ? token[name] != false : fallback;
+  };
+  return !flag("normalized", !special && !flag("special", false)) && !flag("single_word", false);
+}
 
-/// The tokenizer in a tokenizer.json of Hugging Face's `tokenizers`. Throws `FileError` unless it is BERT's.
-/// Its padding and truncation are not applied.
-inline WordPieceTokenizer read_tokenizer_json(const std::filesystem::path& path) {
-  const detail::Config file(path);
-  const detail::Config model = file.section("model"), normalizer = file.section("normalizer");
+/// The spelling of an added token. Refuses it unless it is one of BERT's own, under `id`, and is matched exactly.
+inline std::string added_token(const Config& owner, const std::string& key, const nlohmann::json& token,
+                               const std::string& id, const WordPieceTokenizer& tokenizer) {
+  const nlohmann::json content = token_content(token);
+  std::string spelling = content.is_string() ? content.get<std::string>() : "";
+  const auto place = tokenizer.find(spelling);
+  owner.check(key, is_special_token(spelling) && place && std::to_string(*place) == id && is_matched_exactly(token),
+              "BERT's own special tokens, under their ids in the vocabulary, and neither normalized nor single_word");
+  return spelling;
+}
+
+/// As `read_tokenizer_json`.
+inline WordPieceTokenizer tokenizer_from(const Config& file) {
+  const Config model = file.section("model"), normalizer = file.section("normalizer");
   model.only("type", "WordPiece");
   model.only("unk_token", "[UNK]");
   model.only("continuing_subword_prefix", "##");
@@ -64,18 +73,27 @@ inline WordPieceTokenizer read_tokenizer_json(const std::filesystem::path& path)
   model.check("vocab", model.at("vocab").is_object() && model.at("vocab").contains("[UNK]"),
               "an object from tokens to ids, with [UNK]");
   for (const auto& item : model.at("vocab").items()) {
-    detail::require_in(file.file(), item.value().is_number_unsigned() && item.value().get<double>() < 0x1p31,
-                       "the id of ", detail::excerpt(item.key()), " must be a whole number from 0 to 2^31 - 1");
+    require_in(file.file(), item.value().is_number_unsigned() && item.value().get<double>() < 0x1p31, "the id of ",
+               excerpt(item.key()), " must be a whole number from 0 to 2^31 - 1");
     ids[item.key()] = item.value().get<std::size_t>();
   }
   const bool lowercase = normalizer.flag("lowercase", true);
   WordPieceTokenizer tokenizer(std::move(ids), {lowercase, normalizer.flag("strip_accents", lowercase)});
 
-  detail::check_post_processor(file.section("post_processor"), tokenizer);
-  if (!file.has("added_tokens")) return tokenizer;
-  for (const auto& token : file.at("added_tokens"))
-    detail::check_added_token(file, "added_tokens", token, token.contains("id") ? token["id"].dump() : "", tokenizer);
+  check_post_processor(file.section("post_processor"), tokenizer);
+  std::set<std::string> whole;
+  for (const auto& token : file.has("added_tokens") ? file.at("added_tokens") : nlohmann::json::array())
+    whole.insert(added_token(file, "added_tokens", token, token.contains("id") ? token["id"].dump() : "", tokenizer));
+  tokenizer.keep_whole(std::move(whole));
   return tokenizer;
+}
+
+}  // namespace detail
+
+/// The tokenizer in a tokenizer.json of Hugging Face's `tokenizers`. Throws `FileError` unless it is BERT's.
+/// Its padding and truncation are not applied, and only its `added_tokens` stay whole in a text.
+inline WordPieceTokenizer read_tokenizer_json(const std::filesystem::path& path) {
+  return detail::tokenizer_from(detail::Config(path));
 }
 
 }  // namespace deept

@@ -1,10 +1,14 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <limits>
 #include <map>
 #include <set>
 #include <string>
 #include <vector>
+
+#include <Eigen/Core>
 
 #include <deept/io/model_folder.hpp>
 #include <deept/io/pixel_settings.hpp>
@@ -25,6 +29,11 @@ class WeightReader {
       : folder_(folder), file_(folder.weights().file()), distilled_(type == "distilbert") {
     config().check("model_type", config().at("model_type") == type, type);
     check_model_settings(config(), type);
+    if (is_own_format(config())) return;
+    const auto adapter = folder.path() / "adapter_config.json";
+    require_in(adapter.string(), is_absent(adapter), "deept does not apply adapters; merge this one into the weights");
+    dtype_key_ = config().has("dtype") ? "dtype" : "torch_dtype";
+    dtype_ = config().text(dtype_key_, "");
   }
 
   const Config& config() const { return config_of(folder_); }
@@ -34,7 +43,10 @@ class WeightReader {
 
   Array array(const std::string& name, const std::vector<Index>& shape) {
     used_.insert(name);
-    return folder_.weights().tensor(name, {shape.begin(), shape.end()});
+    Array values = folder_.weights().tensor(name, {shape.begin(), shape.end()});
+    if (is_among(dtype_, "float16 half")) require_exact_in<Eigen::half>(name, values);
+    if (dtype_ == "bfloat16") require_exact_in<Eigen::bfloat16>(name, values);
+    return values;
   }
 
   Tensor<B> tensor(const std::string& name, const Array& values, const Shape& shape) const {
@@ -122,6 +134,17 @@ class WeightReader {
   }
 
  private:
+  /// Hugging Face rounds the weights to the config's type as it loads them, which must not make another network.
+  template <class Narrow>
+  void require_exact_in(const std::string& name, const Array& values) const {
+    const auto is_exact = [](double value) {
+      return std::abs(value) <= std::numeric_limits<float>::max() &&
+             static_cast<float>(Narrow(static_cast<float>(value))) == value;
+    };
+    config().check(dtype_key_, std::all_of(values.data(), values.data() + values.size(), is_exact),
+                   concat("a type that holds tensor '", name, "' without rounding it"));
+  }
+
   Activation activation(const std::string& key) const {
     static const std::map<std::string, Activation> by_name{{"gelu", Activation::gelu},
                                                            {"gelu_python", Activation::gelu},
@@ -142,6 +165,7 @@ class WeightReader {
   const ModelFolder& folder_;
   std::string file_;
   bool distilled_;
+  std::string dtype_key_, dtype_;
   std::set<std::string> used_;
 };
 
