@@ -1,89 +1,34 @@
 #include "inputs.hpp"
 
 #include <algorithm>
-#include <cctype>
-#include <charconv>
-#include <set>
+#include <filesystem>
+#include <fstream>
 
 #include <deept/io/images.hpp>
-#include <deept/io/labels.hpp>
 #include <deept/io/model_folder.hpp>
 #include <deept/io/sentences.hpp>
 
+#include "data_options.hpp"
 #include "fail.hpp"
+#include "input_labels.hpp"
 #include "sentence_encoder.hpp"
 
 namespace cli {
 namespace {
 
-using LabelTexts = std::vector<std::optional<std::string>>;
+bool has_image_preprocessor(const std::filesystem::path& folder) {
+  if (std::filesystem::exists(folder / "preprocessor_config.json")) return true;
+  std::ifstream file(folder / "processor_config.json");
+  const auto settings = nlohmann::json::parse(file, nullptr, false);
+  return settings.contains("image_processor") && !settings["image_processor"].is_null();
+}
 
-/// The label of each input: from `--label`, `--labels` or the data itself.
-class Labels {
- public:
-  Labels(const Settings& settings, LabelTexts texts, const std::vector<std::string>& names)
-      : texts_(std::move(texts)), names_(names) {
-    if (settings.label) {
-      deept::parse_label(*settings.label, names_);
-      std::fill(texts_.begin(), texts_.end(), settings.label);
-    } else if (settings.labels) {
-      file_ = deept::read_labels(*settings.labels);
-      const std::vector<std::string>& read = file_->labels;
-      if (read.size() != texts_.size())
-        fail(*settings.labels, " has ", read.size(), " labels, but ", *settings.data, " has ", texts_.size(),
-             " inputs");
-      std::copy(read.begin(), read.end(), texts_.begin());
-    }
-    const std::set distinct(texts_.begin(), texts_.end());
-    names_only_ = std::any_of(names_.begin(), names_.end(), is_number) &&
-                  std::any_of(distinct.begin(), distinct.end(),
-                              [&](const auto& text) { return text && is_number(*text) && !fits(*text); });
-  }
-
-  /// Throws a `FileError` that names the place, if the label comes from a label file.
-  std::optional<Index> at(Index index) const {
-    try {
-      return parse(index);
-    } catch (const deept::ArgumentError& error) {
-      if (!file_) throw;
-      throw deept::FileError(file_->where(index) + ": " + error.what());
-    }
-  }
-
- private:
-  std::optional<Index> parse(Index index) const {
-    const auto& text = texts_[index];
-    if (!text) return std::nullopt;
-    const std::size_t label = deept::parse_label(*text, names_);
-    if (names_only_ && is_number(*text) && number(names_[label]) != number(*text))
-      fail("the label '", *text, "' is not the name of one of the model's classes");
-    return label;
-  }
-
-  static std::optional<double> number(const std::string& text) {
-    double value = 0;
-    const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), value);
-    const bool whole = failure == std::errc{} && end == text.data() + text.size();
-    return whole && value >= 0 ? std::optional(value) : std::nullopt;
-  }
-
-  static bool is_number(const std::string& text) { return number(text).has_value(); }
-
-  bool fits(const std::string& text) const {
-    try {
-      deept::parse_label(text, names_);
-      return true;
-    } catch (const deept::ArgumentError&) {
-      return false;
-    }
-  }
-
-  LabelTexts texts_;
-  std::optional<deept::LabelFile> file_;
-  std::vector<std::string> names_;
-  // With classes named "1" and "7" and labels from 0 to 9, a "0" is a digit that the model lacks, not its first class.
-  bool names_only_;
-};
+/// An ONNX file says nothing of its input's meaning, unless a preprocessor lies beside it.
+bool expects_pixels(const Model& model, const deept::Shape& input) {
+  if (model.folder && has_image_preprocessor(model.folder->path())) return true;
+  if (names_onnx(model.path)) return false;
+  return model.folder->type() == "vit" || deept::square_image_side(input.size()).has_value();
+}
 
 Inputs select(const Settings& settings, Index count, std::function<Input(Index)> at) {
   if (!settings.index) return {0, std::min(count, settings.first.value_or(count)), count, std::move(at)};
@@ -92,49 +37,70 @@ Inputs select(const Settings& settings, Index count, std::function<Input(Index)>
   return {*settings.index, *settings.index + 1, count, std::move(at)};
 }
 
-Inputs open_images(const Settings& settings, const deept::Shape& shape, const std::vector<std::string>& names) {
-  if (settings.text || settings.position || settings.synonyms)
-    fail("this model takes images, so --text, --position and synonyms do not apply");
-  auto images = deept::Images::read(*settings.data, {shape.extents().begin(), shape.extents().end()});
+/// The shape that a file's inputs must have. `flat` hides the axes of a graph that has more than an image.
+std::vector<std::size_t> stored_shape(const Model& model, const deept::Shape& flat) {
+  std::vector<Index> extents = model.graph ? model.graph->input_shape().extents() : flat.extents();
+  std::erase(extents, 1);
+  if (flat.rank() > 1 || extents.size() <= 1) extents = flat.extents();
+  return {extents.begin(), extents.end()};
+}
+
+Inputs open_images(const Settings& settings, const Model& model, const deept::Shape& shape,
+                   const std::vector<std::string>& names) {
+  if (settings.text || settings.position || settings.synonyms || !settings.text_columns.empty())
+    fail("this model takes images or features, so --text, --text-column, --position and synonyms do not apply");
+  deept::DataOptions options = data_options(settings, names);
+  options.pixels = !settings.features && expects_pixels(model, shape);
+  const auto images = deept::Images::read(*settings.data, stored_shape(model, shape), options);
+  if (options.pixels) images.require_pixels();
   const auto count = static_cast<Index>(images.size());
-  return select(settings, count,
-                [images = std::move(images), labels = Labels(settings, LabelTexts(count), names), shape](Index i) {
-                  const deept::Array pixels = images.at(i);
-                  return Input{{shape, {pixels.begin(), pixels.end()}}, labels.at(i)};
-                });
+  const InputLabels labels(settings, names,
+                           {count, [images](Index i) { return images.label(i); }, images.possible_labels()});
+  return select(settings, count, [images, labels, shape](Index i) {
+    const deept::Array values = images.at(i);
+    try {
+      return Input{{shape, {values.begin(), values.end()}}, labels.at(i, images.label(i))};
+    } catch (const deept::ArgumentError& error) {
+      fail(images.where(i), ": ", error.what());
+    }
+  });
 }
 
 Inputs open_sentences(const Settings& settings, const deept::ModelFolder& folder, const InputForm& form,
                       const std::vector<std::string>& names) {
   if (settings.clip) fail("--clip is for pixels, and this model takes text");
-  std::vector<deept::Sentence> sentences(1);
-  if (settings.data) sentences = deept::read_sentences(*settings.data);
-  if (settings.text) sentences[0].text = *settings.text;
+  if (settings.features || settings.array) fail("this model takes text, so --features and --array do not apply");
   if (settings.text_pair == "") fail("--text-pair is empty");
-  sentences[0].text_pair = settings.text_pair.value_or(sentences[0].text_pair);
-  const auto has_synonyms = [](const deept::Sentence& sentence) { return !sentence.synonyms.empty(); };
-  if (settings.synonyms && !settings.dictionary && std::none_of(sentences.begin(), sentences.end(), has_synonyms)) {
+  const deept::DataOptions options = data_options(settings, names);
+  std::optional<deept::Sentences> file;
+  if (settings.data) file = deept::Sentences::read(*settings.data, options);
+  if (file && settings.synonyms && !settings.dictionary && !file->has_synonyms())
     fail(*settings.data, " lists no synonyms: give a dictionary with --synonyms FILE");
-  }
-  LabelTexts texts;
-  for (const auto& sentence : sentences) texts.push_back(sentence.label);
+  const auto sentence_at = [&settings, file](Index i) {
+    if (file) return file->at(i);
+    deept::Sentence given;
+    given.text = *settings.text;
+    given.text_pair = settings.text_pair.value_or("");
+    return given;
+  };
   SentenceEncoder encoder(folder.tokenizer(), form, settings.synonyms);
-  if (settings.dictionary) encoder.use_dictionary(deept::read_synonyms(*settings.dictionary));
-  const Index count = std::ssize(sentences);
-  return select(settings, count,
-                [&settings, sentences = std::move(sentences), labels = Labels(settings, texts, names),
-                 encoder = std::move(encoder)](Index i) {
-                  const deept::Sentence& sentence = sentences[i];
-                  if (!sentence.error.empty()) fail(sentence.error);
-                  try {
-                    Input input = encoder.encode(sentence);
-                    input.label = labels.at(i);
-                    return input;
-                  } catch (const deept::ArgumentError& error) {
-                    if (!settings.data) throw;
-                    fail(*settings.data, ", line ", sentence.line, ": ", error.what());
-                  }
-                });
+  if (settings.dictionary) encoder.use_dictionary(deept::read_synonyms(*settings.dictionary, options));
+  const Index count = file ? static_cast<Index>(file->size()) : 1;
+  const InputLabels labels(
+      settings, names,
+      {count, [&](Index i) { return sentence_at(i).label; }, file ? file->possible_labels() : std::nullopt});
+  return select(settings, count, [&settings, sentence_at, labels, encoder = std::move(encoder)](Index i) {
+    const deept::Sentence sentence = sentence_at(i);
+    if (!sentence.error.empty()) fail(sentence.error);
+    try {
+      Input input = encoder.encode(sentence);
+      input.label = labels.at(i, sentence.label);
+      return input;
+    } catch (const deept::ArgumentError& error) {
+      if (!settings.data) throw;
+      fail(*settings.data, ", line ", sentence.line, ": ", error.what());
+    }
+  });
 }
 
 }  // namespace
@@ -142,7 +108,7 @@ Inputs open_sentences(const Settings& settings, const deept::ModelFolder& folder
 Inputs open_inputs(const Settings& settings, const Model& model, const InputForm& form,
                    const std::vector<std::string>& class_names) {
   const auto shape = form.image_shape();
-  return shape ? open_images(settings, *shape, class_names)
+  return shape ? open_images(settings, model, *shape, class_names)
                : open_sentences(settings, *model.folder, form, class_names);
 }
 

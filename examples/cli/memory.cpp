@@ -13,8 +13,10 @@
 #endif
 
 #include <deept/backend/eigen.hpp>
+#include <deept/io/data_size.hpp>
 #include <deept/io/model_folder.hpp>
 
+#include "data_options.hpp"
 #include "fail.hpp"
 #include "model.hpp"
 
@@ -24,6 +26,7 @@ namespace {
 constexpr double program_bytes = 24e6;
 constexpr double zonotope_share = 2.0 / 3;  // see set_memory_limit
 constexpr double loading_factor = 7;        // the file, and a float32 tensor in float64 three times over
+constexpr double dictionary_factor = 30;    // short words, each in a JSON value and in two maps
 
 /// The number after `key` in a file of the kernel's, or `otherwise`.
 double number_in(const char* file, const std::string& key, double otherwise) {
@@ -54,6 +57,16 @@ double size_of_weights(const std::filesystem::path& model) {
   return bytes;
 }
 
+/// Throws if a file cannot be read.
+double size_of_data(const Settings& settings) {
+  const auto size = [&](const std::optional<std::string>& path, const deept::DataOptions& options) {
+    return path ? static_cast<double>(deept::memory_to_read(*path, options)) : 0;
+  };
+  const deept::DataOptions options = label_options(settings);
+  return size(settings.data, data_options(settings, {})) + size(settings.labels, options) +
+         dictionary_factor * size(settings.dictionary, options);
+}
+
 }  // namespace
 
 std::size_t parse_size(const std::string& text) {
@@ -74,7 +87,7 @@ MemoryBudget::MemoryBudget(const Settings& settings, int processes)
     : total_(settings.max_memory ? static_cast<double>(*settings.max_memory)
                                  : std::min(0.85 * free_memory() / processes, 1e18)),
       model_(size_of_weights(settings.model)),
-      fixed_(program_bytes + model_ + size_of_file(settings.data.value_or(""))) {}
+      fixed_(program_bytes + model_ + size_of_data(settings)) {}
 
 void MemoryBudget::enforce() const {
   if (const double loading = fixed_ + (loading_factor - 1) * model_; loading > total_)

@@ -51,9 +51,32 @@ CLI::Option* add_text(CLI::App& app, const char* name, std::optional<std::string
   return app.add_option_function<std::string>(name, [&target](const std::string& value) { target = value; }, help);
 }
 
+std::string has_name(const std::string& name) { return name.empty() ? "the name is empty" : ""; }
+
 CLI::Option* add_file(CLI::App& app, const char* name, std::optional<std::string>& target, const char* help) {
   const auto named = [](const std::string& path) -> std::string { return path.empty() ? "the path is empty" : ""; };
   return add_text(app, name, target, help)->type_name("FILE")->check(named);
+}
+
+/// How to read the files of `--data`, `--labels` and `--synonyms`.
+void add_reading_options(CLI::App& app, Settings& s, CLI::Option* data) {
+  const auto add_name = [&](const char* name, std::optional<std::string>& target, const char* help) {
+    return add_text(app, name, target, help)->type_name("NAME")->check(has_name);
+  };
+  add_name("--encoding", s.encoding, "Of text files without a byte-order mark, such as cp1252 [UTF-8]");
+  app.add_option_function<std::vector<std::string>>(
+         "--text-column", [&s](const std::vector<std::string>& names) { s.text_columns = names; },
+         "The column or key of the text; give it twice for a pair")
+      ->type_name("NAME")
+      ->allow_extra_args(false)
+      ->check(has_name)
+      ->needs(data);
+  add_name("--label-column", s.label_column, "The column, key or .npz array of the labels, or none")->needs(data);
+  add_text(app, "--labels-are", s.labels_are, "What numbers in labels are, where classes are named by numbers")
+      ->type_name("")
+      ->check(CLI::IsMember({"names", "indices"}));
+  add_name("--array", s.array, "The array of a .npz file that holds the inputs")->needs(data);
+  app.add_flag("--features", s.features, "The model takes plain numbers, not pixels from 0 to 1")->needs(data);
 }
 
 void add_input_options(CLI::App& app, Settings& s) {
@@ -61,8 +84,8 @@ void add_input_options(CLI::App& app, Settings& s) {
   app.option_defaults()->group("Input");
   auto* text = add_text(app, "--text", s.text, "One sentence");
   add_text(app, "--text-pair", s.text_pair, "The second sentence of a pair")->needs(text);
-  auto* data =
-      add_file(app, "--data", s.data, "Sentences (TSV, CSV, JSON Lines) or images (IDX, .npy, PNG), gzipped or not");
+  auto* data = add_file(app, "--data", s.data,
+                        "A table, JSON Lines, an array (.npy, .npz, IDX), a PNG or JPEG, or a folder of class folders");
   data->excludes(text);
   auto* label = add_text(app, "--label", s.label, "The class of every input, by name or index [the prediction]")
                     ->type_name("CLASS");
@@ -76,13 +99,16 @@ void add_input_options(CLI::App& app, Settings& s) {
       ->transform(whole_number(0))
       ->needs(data)
       ->excludes(first);
+  add_reading_options(app, s, data);
 }
 
 void add_threat_options(CLI::App& app, Settings& s, Words& w, bool with_radius) {
   app.option_defaults()->group("Threat");
   add_text(app, "--norm", w.norm, "The norm of the ball")->type_name("")->check(CLI::IsMember({"1", "2", "inf"}));
   if (with_radius)
-    add_text(app, "--radius", w.radius, "Its radius: in embedding space, or in pixels from 0 to 1")->type_name("R");
+    add_text(app, "--radius", w.radius,
+             "Its radius, such as 0.01 or 2/255: in embedding space, pixels from 0 to 1, or features")
+        ->type_name("R");
   app.add_option("--position", s.position, "The token that moves, [CLS] being 0 [each word piece in turn]")
       ->type_name("K")
       ->transform(whole_number(0));
@@ -190,13 +216,29 @@ void add_report_command(CLI::App& app, Settings& s) {
   add_file(sub, "--output", s.output, "Where to write it [stdout]");
 }
 
-double parse_amount(const char* option, const std::string& text) {
+/// The finite number, not negative, that the whole of `text` spells.
+std::optional<double> amount_in(std::string_view text) {
   double amount = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), amount);
-  if (error != std::errc() || *end != 0 || !std::isfinite(amount) || amount < 0) {
-    fail(option, " must be a finite number that is not negative, but is '", text, "'");
-  }
-  return amount;
+  const bool is_amount =
+      error == std::errc() && end == text.data() + text.size() && std::isfinite(amount) && amount >= 0;
+  return is_amount ? std::optional(amount) : std::nullopt;
+}
+
+double parse_amount(const char* option, const std::string& text) {
+  const auto amount = amount_in(text);
+  if (!amount) fail(option, " must be a finite number that is not negative, but is '", text, "'");
+  return *amount;
+}
+
+/// An amount, or one over another, such as "2/255".
+double parse_radius(const char* option, const std::string& text) {
+  const std::size_t slash = text.find('/');
+  if (slash == std::string::npos) return parse_amount(option, text);
+  const auto above = amount_in(text.substr(0, slash)), below = amount_in(text.substr(slash + 1));
+  if (!above || !below || !std::isfinite(*above / *below))
+    fail(option, " must be a finite fraction that is not negative, such as 2/255, but is '", text, "'");
+  return *above / *below;
 }
 
 void interpret_threat(const Words& w, Settings& s) {
@@ -213,7 +255,7 @@ void interpret_threat(const Words& w, Settings& s) {
   s.norm = w.norm == "1" ? deept::NormKind::l1 : w.norm == "2" ? deept::NormKind::l2 : deept::NormKind::linf;
   if (s.command != Command::certify) return;
   if (!w.radius) fail("--radius is required");
-  s.radius = parse_amount("--radius", *w.radius);
+  s.radius = parse_radius("--radius", *w.radius);
 }
 
 deept::Schedule schedule_of(const Words& w) {
@@ -275,6 +317,8 @@ std::optional<Settings> parse_arguments(int argc, char** argv) {
   if (s.command == Command::report) return s;
   const bool takes_input = s.command != Command::lipschitz && s.command != Command::verify;
   if (takes_input && !s.text && !s.data) fail("give an input: --text or --data");
+  if (s.text_columns.size() > 2) fail("--text-column may be given once, or twice for a pair");
+  if (s.encoding && !s.data && !s.dictionary) fail("--encoding is for files, and --text is always UTF-8");
   if (s.command != Command::predict && s.command != Command::verify) interpret_threat(w, s);
   if (s.converge && w.method != "sdp" && w.method != "ellipsoid") fail("--converge needs --method sdp or ellipsoid");
   s.method = w.method;
@@ -283,7 +327,7 @@ std::optional<Settings> parse_arguments(int argc, char** argv) {
   s.max_symbols_given = w.max_symbols.has_value();
   s.schedule.few_symbols_first = !s.max_symbols_given;
   s.narrowings_given = w.narrowings.has_value();
-  if (w.start) s.start = parse_amount("--start", *w.start);
+  if (w.start) s.start = parse_radius("--start", *w.start);
   if (w.tolerance) s.tolerance = parse_amount("--tolerance", *w.tolerance);
   if (s.start && (*s.start < 1e-12 || *s.start > 1e6)) fail("--start must be from 1e-12 to 1e6");
   if (s.tolerance && (*s.tolerance < 1e-9 || *s.tolerance > 1)) fail("--tolerance must be from 1e-9 to 1");

@@ -36,6 +36,12 @@ struct Settings {
   std::optional<std::string> label;
   std::optional<std::string> data;
   std::optional<std::string> labels;
+  std::optional<std::string> encoding;
+  std::vector<std::string> text_columns;
+  std::optional<std::string> label_column;
+  std::optional<std::string> labels_are;  ///< "names" or "indices"
+  std::optional<std::string> array;       ///< of a .npz file
+  bool features = false;                  ///< the model takes plain numbers, though it seems to take pixels
   std::optional<Index> first;
   std::optional<Index> index;
 

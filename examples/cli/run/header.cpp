@@ -4,8 +4,9 @@
 
 #include <array>
 #include <fstream>
-#include <sstream>
+#include <string_view>
 
+#include <deept/io/image_folder.hpp>
 #include <deept/io/model_folder.hpp>
 
 #include "../fail.hpp"
@@ -13,36 +14,69 @@
 namespace cli {
 namespace {
 
-std::string sha256(std::istream&& in, const std::string& name) {
-  const std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> context(EVP_MD_CTX_new(), &EVP_MD_CTX_free);
-  bool good = in && context && EVP_DigestInit_ex(context.get(), EVP_sha256(), nullptr) == 1;
-  std::array<char, 1 << 16> piece{};
-  while (good && in.read(piece.data(), piece.size()).gcount() > 0)
-    good = EVP_DigestUpdate(context.get(), piece.data(), in.gcount()) == 1;
-  std::array<unsigned char, 32> digest{};
-  if (!good || in.bad() || EVP_DigestFinal_ex(context.get(), digest.data(), nullptr) != 1)
-    fail(name, ": cannot be hashed");
-  std::string text;
-  for (const unsigned byte : digest) text += {"0123456789abcdef"[byte / 16], "0123456789abcdef"[byte % 16]};
-  return text;
-}
+class Sha256 {
+ public:
+  /// `name` is for a message.
+  explicit Sha256(std::string name) : name_(std::move(name)) {
+    require(context_ && EVP_DigestInit_ex(context_.get(), EVP_sha256(), nullptr) == 1);
+  }
+
+  void add(std::string_view bytes) { require(EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size()) == 1); }
+
+  void add(std::istream&& in) {
+    require(in.good());
+    std::array<char, 1 << 16> piece{};
+    while (in.read(piece.data(), piece.size()).gcount() > 0) add(std::string_view(piece.data(), in.gcount()));
+    require(!in.bad());
+  }
+
+  /// Ends the hash.
+  std::string text() {
+    std::array<unsigned char, 32> digest{};
+    require(EVP_DigestFinal_ex(context_.get(), digest.data(), nullptr) == 1);
+    std::string digits;
+    for (const unsigned byte : digest) digits += {"0123456789abcdef"[byte / 16], "0123456789abcdef"[byte % 16]};
+    return digits;
+  }
+
+ private:
+  void require(bool good) const {
+    if (!good) fail(name_, ": cannot be hashed");
+  }
+
+  std::string name_;
+  std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> context_{EVP_MD_CTX_new(), &EVP_MD_CTX_free};
+};
 
 std::string hash_of_file(const std::filesystem::path& path) {
   if (!std::filesystem::is_regular_file(path))
     fail(path.string(), ": with --output or MPI this must be a regular file");
-  return sha256(std::ifstream(path, std::ios::binary), path.string());
+  Sha256 hash(path.string());
+  hash.add(std::ifstream(path, std::ios::binary));
+  return hash.text();
+}
+
+/// For a folder, of the hash and the name of each image, since names give the labels and the order.
+std::string hash_of_data(const std::filesystem::path& path) {
+  if (!std::filesystem::is_directory(path)) return hash_of_file(path);
+  Sha256 hash(path.string());
+  for (const std::string& file : deept::list_image_folder(path)) {
+    // A file that cannot be read is one bad input, as it is without --output.
+    hash.add((std::filesystem::is_regular_file(path / file) ? hash_of_file(path / file) : "") + ' ' + file + '\0');
+  }
+  return hash.text();
 }
 
 /// Of the hashes of its files, a line each, so that a model may be moved or renamed.
 std::string hash_of_model(const Model& model) {
   std::vector<std::filesystem::path> files = model.weight_files;
   for (const char* name : {"added_tokens.json", "config.json", "preprocessor_config.json", "special_tokens_map.json",
-                           "tokenizer.json", "tokenizer_config.json", "vocab.txt"}) {
+                           "tokenizer.json", "tokenizer_config.json", "vocab.txt", "processor_config.json"}) {
     if (model.folder) files.push_back(model.folder->path() / name);
   }
-  std::string lines;
-  for (const auto& file : files) lines += std::filesystem::is_regular_file(file) ? hash_of_file(file) + '\n' : "";
-  return sha256(std::istringstream(lines), model.path);
+  Sha256 hash(model.path);
+  for (const auto& file : files) hash.add(std::filesystem::is_regular_file(file) ? hash_of_file(file) + '\n' : "");
+  return hash.text();
 }
 
 /// A switch that is off has no key, so a later deept can add switches. Defaults that it may change are written out.
@@ -58,9 +92,15 @@ Json options_of(const Settings& s, const Settings& suited) {
   add_given("text", s.text);
   add_given("text_pair", s.text_pair);
   add_given("label", s.label);
-  if (s.data) options["data_sha256"] = hash_of_file(*s.data);
+  if (s.data) options["data_sha256"] = hash_of_data(*s.data);
   if (s.labels) options["labels_sha256"] = hash_of_file(*s.labels);
   if (s.dictionary) options["synonyms_sha256"] = hash_of_file(*s.dictionary);
+  add_given("encoding", s.encoding);
+  add("text_column", !s.text_columns.empty(), s.text_columns);
+  add_given("label_column", s.label_column);
+  add_given("labels_are", s.labels_are);
+  add_given("array", s.array);
+  add("features", s.features);
   add("threat", bounds, s.synonyms ? "synonyms" : "ball");
   add("norm", bounds && !s.synonyms, name_of(s.norm));
   add("radius", s.command == Command::certify && !s.synonyms, s.radius);

@@ -50,68 +50,112 @@ inline std::uint64_t load_unsigned(std::string_view bytes, bool big_endian) {
   return value;
 }
 
-/// Expands every member of a gzip file, to at most `limit` bytes, and hands them to `take` piece by piece.
-template <class Take>
-void inflate_members(std::string& packed, const std::string& file, std::size_t limit, Take take) {
-  z_stream stream{};
-  require_in(file, inflateInit2(&stream, 16 + MAX_WBITS) == Z_OK, "zlib cannot start");
-  const std::unique_ptr<z_stream, decltype(&inflateEnd)> closer(&stream, inflateEnd);
-  stream.next_in = reinterpret_cast<Bytef*>(packed.data());
-  stream.avail_in = static_cast<uInt>(packed.size());
+/// The most that `packed` compressed bytes may expand to.
+inline std::size_t max_expansion(std::size_t packed) { return std::max(free_gzip_bytes, max_gzip_ratio * packed); }
 
-  std::string chunk(std::size_t{1} << 16, '\0');
-  std::size_t total = 0;
-  int status = Z_OK;
-  while (status != Z_STREAM_END || stream.avail_in > 0) {
-    if (status == Z_STREAM_END) inflateReset(&stream);
-    stream.next_out = reinterpret_cast<Bytef*>(chunk.data());
-    stream.avail_out = static_cast<uInt>(chunk.size());
-    status = inflate(&stream, Z_NO_FLUSH);
-    require_in(file, status != Z_BUF_ERROR, "the gzip data is truncated");
-    require_in(file, status == Z_OK || status == Z_STREAM_END, "the gzip data is damaged (",
-               stream.msg != nullptr ? stream.msg : zError(status), ")");
-    const std::size_t count = chunk.size() - stream.avail_out;
-    total += count;
-    require_in(file, total <= limit, "the gzip data expands past the limit of ", limit, " bytes");
-    require_in(file, total <= std::max(free_gzip_bytes, max_gzip_ratio * (packed.size() - stream.avail_in)),
-               "the gzip data expands past the limit of ", max_gzip_ratio, " times its size; unpack it first");
-    take(std::string_view(chunk).substr(0, count));
+/// A file's contents piece by piece, expanded if they are gzip data. Throws `FileError` past `limit` bytes.
+class ByteStream {
+ public:
+  static constexpr std::size_t piece_bytes = std::size_t{1} << 16;
+
+  explicit ByteStream(const std::filesystem::path& path, std::size_t limit = max_file_bytes)
+      : file_(path.string()), limit_(limit) {
+    std::error_code failure;
+    const auto status = std::filesystem::status(path, failure);
+    require_in(file_, !failure, failure.message());
+    require_in(file_, std::filesystem::is_regular_file(status), "is not a regular file");
+    size_ = std::filesystem::file_size(path, failure);
+    stream_.open(path, std::ios::binary);
+    require_in(file_, !failure && stream_.is_open(), "cannot be opened for reading");
+    require_in(file_, size_ <= limit, "has ", size_, " bytes, over the limit of ", limit);
+    if (read_at(0, 2) == "\x1f\x8b") start_gzip();
   }
-}
 
-/// Expands a gzip file to at most `limit` bytes. Its stated size may lie, so a first pass measures it and keeps
-/// nothing.
-inline std::string gunzip(std::string packed, const std::string& file, std::size_t limit) {
-  // The last four bytes state the size, so most refusals cost nothing. In a truncated file they are noise.
-  require_in(file, packed.size() >= 18, "the gzip data is truncated");
-  const std::size_t stated = load_unsigned(std::string_view(packed).substr(packed.size() - 4), false);
-  const std::size_t most = std::min(limit, std::max(free_gzip_bytes, max_gzip_ratio * packed.size()));
-  require_in(file, stated <= most, "the gzip data is truncated, or expands past the limit of ", most, " bytes");
+  ByteStream(const ByteStream&) = delete;
+  ByteStream& operator=(const ByteStream&) = delete;
+  ~ByteStream() { inflateEnd(&gzip_); }
 
-  std::size_t size = 0;
-  inflate_members(packed, file, limit, [&](std::string_view piece) { size += piece.size(); });
-  std::string bytes;
-  bytes.reserve(size);
-  inflate_members(packed, file, limit, [&](std::string_view piece) { bytes += piece; });
-  return bytes;
-}
+  /// The next `piece_bytes`, or what is left. They last until the next call.
+  std::string_view next() { return is_gzip_ ? expand() : read_on(); }
+
+  /// The size of the contents. Gzip data may understate it, so that is measured by a pass that keeps nothing.
+  static std::size_t measure(const std::filesystem::path& path, std::size_t limit = max_file_bytes) {
+    ByteStream stream(path, limit);
+    if (!stream.is_gzip_) return stream.size_;
+    while (!stream.next().empty()) continue;
+    return stream.expanded_;
+  }
+
+ private:
+  std::string& read_at(std::size_t offset, std::size_t most) {
+    stored_.resize(std::min(most, size_ - offset));
+    stream_.seekg(static_cast<std::streamoff>(offset));
+    stream_.read(stored_.data(), static_cast<std::streamsize>(stored_.size()));
+    require_in(file_, stream_.good(), "cannot be read to its end");
+    return stored_;
+  }
+
+  std::string& read_on() {
+    offset_ += read_at(offset_, piece_bytes).size();
+    return stored_;
+  }
+
+  void start_gzip() {
+    // The last four bytes state the size, so most refusals cost nothing. In a truncated file they are noise.
+    constexpr std::size_t least_gzip_bytes = 18;
+    require_in(file_, size_ >= least_gzip_bytes, "the gzip data is truncated");
+    const std::size_t most = std::min(limit_, max_expansion(size_));
+    require_in(file_, load_unsigned(read_at(size_ - 4, 4), false) <= most,
+               "the gzip data is truncated, or expands past the limit of ", most, " bytes");
+    piece_.resize(piece_bytes);
+    require_in(file_, inflateInit2(&gzip_, 16 + MAX_WBITS) == Z_OK, "zlib cannot start");
+    is_gzip_ = true;
+  }
+
+  /// Goes on through every member of the file.
+  std::string_view expand() {
+    gzip_.next_out = reinterpret_cast<Bytef*>(piece_.data());
+    gzip_.avail_out = static_cast<uInt>(piece_.size());
+    while (gzip_.avail_out > 0) {
+      if (gzip_.avail_in == 0) {
+        gzip_.avail_in = static_cast<uInt>(read_on().size());
+        gzip_.next_in = reinterpret_cast<Bytef*>(stored_.data());
+      }
+      if (status_ == Z_STREAM_END && gzip_.avail_in == 0) break;
+      if (status_ == Z_STREAM_END) inflateReset(&gzip_);
+      status_ = inflate(&gzip_, Z_NO_FLUSH);
+      require_in(file_, status_ != Z_BUF_ERROR, "the gzip data is truncated");
+      require_in(file_, status_ == Z_OK || status_ == Z_STREAM_END, "the gzip data is damaged (",
+                 gzip_.msg != nullptr ? gzip_.msg : zError(status_), ")");
+    }
+    const std::size_t count = piece_.size() - gzip_.avail_out;
+    expanded_ += count;
+    require_in(file_, expanded_ <= limit_, "the gzip data expands past the limit of ", limit_, " bytes");
+    require_in(file_, expanded_ <= max_expansion(offset_ - gzip_.avail_in), "the gzip data expands past the limit of ",
+               max_gzip_ratio, " times its size; unpack it first");
+    return std::string_view(piece_).substr(0, count);
+  }
+
+  std::string file_;
+  std::size_t limit_;
+  std::ifstream stream_;
+  std::size_t size_ = 0;    ///< Of the file.
+  std::size_t offset_ = 0;  ///< Of what `read_on` reads next.
+  std::string stored_;
+
+  bool is_gzip_ = false;
+  z_stream gzip_{};
+  int status_ = Z_OK;
+  std::size_t expanded_ = 0;
+  std::string piece_;
+};
 
 /// A file's contents, expanded if they are gzip data. Throws `FileError` past `limit` bytes.
 inline std::string read_bytes(const std::filesystem::path& path, std::size_t limit = max_file_bytes) {
-  const std::string file = path.string();
-  std::error_code failure;
-  const auto status = std::filesystem::status(path, failure);
-  require_in(file, !failure, failure.message());
-  require_in(file, std::filesystem::is_regular_file(status), "is not a regular file");
-  const std::size_t size = std::filesystem::file_size(path, failure);
-  std::ifstream stream(path, std::ios::binary);
-  require_in(file, !failure && stream.is_open(), "cannot be opened for reading");
-  require_in(file, size <= limit, "has ", size, " bytes, over the limit of ", limit);
-
-  std::string bytes(size, '\0');
-  stream.read(bytes.data(), static_cast<std::streamsize>(size));
-  require_in(file, stream.good(), "cannot be read to its end");
-  if (bytes.starts_with("\x1f\x8b")) return gunzip(std::move(bytes), file, limit);
+  std::string bytes;
+  bytes.reserve(ByteStream::measure(path, limit));
+  ByteStream stream(path, limit);
+  for (std::string_view piece = stream.next(); !piece.empty(); piece = stream.next()) bytes += piece;
   return bytes;
 }
 

@@ -9,7 +9,10 @@
 
 namespace deept::detail {
 
-inline bool is_idx(std::string_view bytes) { return bytes.starts_with(std::string_view("\0\0", 2)); }
+/// Big-endian UTF-32 also starts with two zeros, and goes on with a third or with its byte-order mark.
+inline bool is_idx(std::string_view bytes) {
+  return bytes.starts_with(std::string_view("\0\0", 2)) && (bytes.size() == 2 || (bytes[2] != 0 && bytes[2] != '\xFE'));
+}
 
 inline NumberFormat parse_idx_format(unsigned char code, const std::string& file) {
   using Kind = NumberFormat::Kind;

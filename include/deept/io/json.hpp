@@ -84,8 +84,8 @@ inline nlohmann::json parse_json(std::string_view text, const std::string& file,
 }
 
 /// Reads a JSON file. Throws a `FileError` that names file and line.
-inline nlohmann::json read_json(const std::filesystem::path& path) {
-  return parse_json(read_text(path, max_json_bytes), path.string());
+inline nlohmann::json read_json(const std::filesystem::path& path, const std::string& encoding = "") {
+  return parse_json(read_text(path, max_json_bytes, encoding), path.string());
 }
 
 /// The list of non-negative integers under `key`. Throws a `FileError` that starts with `where`.

@@ -45,20 +45,30 @@ inline nlohmann::json parse_npy_header(std::string_view header, const std::strin
   return parse_json(json, file + ", .npy header");
 }
 
-/// Takes over the bytes of a .npy file, of version 1, 2 or 3.
-inline StoredArray parse_npy(std::string bytes, const std::string& file) {
+inline constexpr std::size_t max_npy_header_bytes = mebibyte;
+/// The most that comes before the data of a .npy file.
+inline constexpr std::size_t max_npy_start_bytes = max_npy_header_bytes + 12;
+
+/// Removes the header of a .npy file, of version 1, 2 or 3, from `bytes`, and returns it.
+inline nlohmann::json pop_npy_header(std::string& bytes, const std::string& file) {
   require_in(file, bytes.size() >= 12, "is truncated in its header");
   require_in(file, bytes[6] >= 1 && bytes[6] <= 3, ".npy version ", int{bytes[6]}, " is not 1, 2 or 3");
   const std::size_t start = bytes[6] == 1 ? 10 : 12;
   const std::size_t length = load_unsigned(std::string_view(bytes).substr(8, start - 8), false);
   require_in(file, length <= bytes.size() - start, "is truncated in its header");
-  require_in(file, length <= mebibyte, "its header has ", length, " bytes, over the limit of ", mebibyte);
+  require_in(file, length <= max_npy_header_bytes, "its header has ", length, " bytes, over the limit of ",
+             max_npy_header_bytes);
+  nlohmann::json header = parse_npy_header(std::string_view(bytes).substr(start, length), file);
+  bytes.erase(0, start + length);
+  return header;
+}
 
-  const nlohmann::json header = parse_npy_header(std::string_view(bytes).substr(start, length), file);
+/// Takes over the bytes of a .npy file.
+inline StoredArray parse_npy(std::string bytes, const std::string& file) {
+  const nlohmann::json header = pop_npy_header(bytes, file);
   require_in(file, header.contains("descr") && header["descr"].is_string(), "'descr' must name one type of number");
   require_in(file, header.contains("fortran_order") && header["fortran_order"].is_boolean(),
              "'fortran_order' must be True or False");
-  bytes.erase(0, start + length);
   StoredArray array{json_sizes(header, "shape", file), parse_npy_format(header["descr"].get<std::string>(), file),
                     header["fortran_order"].get<bool>(), std::move(bytes)};
   array.check_size(file);

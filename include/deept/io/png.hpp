@@ -12,11 +12,9 @@
 #include <utility>
 #include <vector>
 
-#include <deept/io/stored_array.hpp>
+#include <deept/io/picture.hpp>
 
 namespace deept::detail {
-
-inline constexpr std::size_t max_png_pixels = std::size_t{4096} * 4096;
 
 inline bool is_png(std::string_view bytes) { return bytes.starts_with("\x89PNG"); }
 
@@ -25,9 +23,9 @@ class PngDecoder {
  public:
   /// The stored samples as {height, width, channels}, of 8 or 16 bits, with a palette looked up. Any transparency
   /// becomes an alpha channel.
-  static StoredArray decode(std::string_view bytes, const std::string& file) {
+  static StoredArray decode(std::string_view bytes, const std::string& file, const SizeCheck& check_size) {
     PngDecoder decoder(bytes, file);
-    decoder.read_header();
+    decoder.read_header(check_size);
     StoredArray image = decoder.read_samples();
     if (decoder.has_palette()) decoder.apply_palette(image);
     return image;
@@ -71,7 +69,7 @@ class PngDecoder {
 
   bool has_palette() const { return png_get_color_type(png_, info_) == PNG_COLOR_TYPE_PALETTE; }
 
-  void read_header() {
+  void read_header(const SizeCheck& check_size) {
     guarded([this] {
       png_set_read_fn(png_, this, on_read);
       png_set_crc_action(png_, PNG_CRC_ERROR_QUIT, PNG_CRC_ERROR_QUIT);
@@ -79,8 +77,8 @@ class PngDecoder {
       png_set_keep_unknown_chunks(png_, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);  // Skips all that leave samples alone.
       png_read_info(png_, info_);
     });
-    const std::size_t pixels = std::size_t{png_get_image_height(png_, info_)} * png_get_image_width(png_, info_);
-    require_in(file_, pixels <= max_png_pixels, "has ", pixels, " pixels, over the limit of ", max_png_pixels);
+    const std::size_t pixels =
+        checked_pixels(png_get_image_height(png_, info_), png_get_image_width(png_, info_), check_size, file_);
     constexpr std::size_t best_deflate_ratio = 1032;
     const std::size_t bits = pixels * png_get_channels(png_, info_) * png_get_bit_depth(png_, info_);
     require_in(file_, bits / 8 <= best_deflate_ratio * (rest_.size() + 1), "the PNG is damaged (too short for its ",
@@ -135,27 +133,10 @@ class PngDecoder {
   png_infop info_;
 };
 
-/// An opaque PNG as {channels, height, width}: one channel if `prefer_grey` and every pixel is grey, or else as stored.
-inline StoredArray parse_png(std::string_view bytes, const std::string& file, bool prefer_grey) {
-  const StoredArray stored = PngDecoder::decode(bytes, file);
-  const std::size_t pixels = stored.shape[0] * stored.shape[1];
-  const std::size_t channels = stored.shape[2];
-  const std::size_t width = stored.format.width;
-  const auto sample = [&](std::size_t pixel, std::size_t channel) {
-    return std::string_view(stored.bytes).substr((pixel * channels + channel) * width, width);
-  };
-
-  std::size_t colours = prefer_grey || channels < 3 ? 1 : 3;
-  for (std::size_t i = 0; i < pixels; ++i) {
-    if (channels >= 3 && (sample(i, 0) != sample(i, 1) || sample(i, 0) != sample(i, 2))) colours = 3;
-    require_in(file, channels % 2 == 1 || sample(i, channels - 1).find_first_not_of('\xFF') == std::string_view::npos,
-               "has transparent pixels; flatten it onto the background that the model expects");
-  }
-  StoredArray image{{colours, stored.shape[0], stored.shape[1]}, stored.format, false, {}};
-  for (std::size_t channel = 0; channel < colours; ++channel) {
-    for (std::size_t i = 0; i < pixels; ++i) image.bytes += sample(i, channel);
-  }
-  return image;
+/// An opaque PNG, as `planes_of` gives it.
+inline StoredArray parse_png(std::string_view bytes, const std::string& file, bool prefer_grey,
+                             const SizeCheck& check_size = {}) {
+  return planes_of(PngDecoder::decode(bytes, file, check_size), file, prefer_grey);
 }
 
 }  // namespace deept::detail

@@ -19,6 +19,10 @@ using Extents = std::vector<std::size_t>;
 
 inline constexpr std::size_t max_stored_rank = 32;
 
+inline void require_rank_limit(const Extents& shape, const std::string& file) {
+  require_in(file, shape.size() <= max_stored_rank, "has ", shape.size(), " axes, over the limit of ", max_stored_rank);
+}
+
 /// "[2, 3]".
 inline std::string format_extents(const Extents& shape) {
   std::string text = "[";
@@ -87,8 +91,7 @@ struct StoredArray {
 
   /// Throws `FileError` unless the bytes are exactly what the shape needs.
   void check_size(const std::string& file) const {
-    require_in(file, shape.size() <= max_stored_rank, "has ", shape.size(), " axes, over the limit of ",
-               max_stored_rank);
+    require_rank_limit(shape, file);
     const std::size_t needed = count_elements(shape) * format.width;
     require_in(file, bytes.size() == needed, bytes.size() < needed ? "is truncated" : "is too long", ": ", bytes.size(),
                " bytes of data for the shape ", format_extents(shape), " of ", format.width, "-byte numbers");

@@ -8,14 +8,13 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdlib>
-#include <filesystem>
 #include <memory>
 #include <new>
 #include <optional>
 #include <string>
 #include <string_view>
 
-#include <deept/io/file.hpp>
+#include <deept/io/encoding.hpp>
 
 namespace deept::detail {
 
@@ -64,7 +63,9 @@ inline std::string map_unicode(std::string_view text, utf8proc_option_t options)
 
 /// `text` without the white space around it, no-break spaces and byte-order marks included.
 inline std::string_view trim(std::string_view text) {
+  const auto is_visible = [](char c) { return c > ' ' && c <= '~'; };
   for (std::size_t before = 0; before != text.size();) {
+    if (text.empty() || (is_visible(text.front()) && is_visible(text.back()))) break;
     before = text.size();
     for (const std::string_view space : {" ", "\t", "\n", "\r", "\xC2\xA0", "\xEF\xBB\xBF"}) {
       if (text.starts_with(space)) text.remove_prefix(space.size());
@@ -81,11 +82,17 @@ inline std::string fold(std::string_view name) {
 
 /// The finite number that the whole of `text` spells, in any locale.
 inline std::optional<double> parse_number(std::string_view text) {
-  if (text.starts_with('+')) text.remove_prefix(1);
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   double value = 0;
   const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (failure != std::errc{} || end != text.data() + text.size() || !std::isfinite(value)) return std::nullopt;
   return value;
+}
+
+/// The shortest text that `parse_number` reads as `value`.
+inline std::string shortest_text(double value) {
+  std::array<char, 32> digits{};
+  return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr};
 }
 
 /// Removes the first line from `text` and returns it without its line break.
@@ -93,46 +100,6 @@ inline std::string_view pop_line(std::string_view& text) {
   const std::string_view line = text.substr(0, text.find('\n'));
   text.remove_prefix(std::min(line.size() + 1, text.size()));
   return line;
-}
-
-/// Converts UTF-16 that starts with a byte-order mark. (Many toolchains need one more library for iconv.)
-inline std::string utf16_to_utf8(std::string_view bytes, const std::string& file) {
-  require_in(file, bytes.size() % 2 == 0, "the UTF-16 text is truncated");
-  const auto unit = [&](std::size_t at) {
-    return static_cast<utf8proc_int32_t>(load_unsigned(bytes.substr(at, 2), bytes[0] == '\xFE'));
-  };
-  std::string text;
-  for (std::size_t at = 2; at < bytes.size(); at += 2) {
-    utf8proc_int32_t code = unit(at);
-    if ((code & 0xFC00) == 0xD800 && (unit(at + 2) & 0xFC00) == 0xDC00) {
-      at += 2;
-      code = 0x10000 + ((code & 0x3FF) << 10) + (unit(at) & 0x3FF);
-    }
-    require_in(file, utf8proc_codepoint_valid(code), "the UTF-16 text is damaged at byte ", at);
-    append_utf8(text, code);
-  }
-  return text;
-}
-
-/// A text file's bytes without a byte-order mark and with "\n" for line breaks, converted if they are UTF-16.
-/// Callers check for UTF-8, since they know whether a bad line spoils the whole file.
-inline std::string decode_text(std::string text, const std::string& file) {
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) text = utf16_to_utf8(text, file);
-  std::size_t kept = 0;
-  for (std::size_t at = text.starts_with("\xEF\xBB\xBF") ? 3 : 0; at < text.size(); ++at) {
-    if (text[at] == '\r' && text[at + 1] == '\n') continue;
-    text[kept++] = text[at] == '\r' ? '\n' : text[at];
-  }
-  text.resize(kept);
-  if (const auto nul = std::find(text.begin(), text.end(), '\0'); nul != text.end()) {
-    throw FileError(at_line(file, 1 + static_cast<std::size_t>(std::count(text.begin(), nul, '\n'))) +
-                    ": holds a NUL byte, so the file is neither UTF-8 text nor UTF-16 with a byte-order mark");
-  }
-  return text;
-}
-
-inline std::string read_text(const std::filesystem::path& path, std::size_t limit = max_file_bytes) {
-  return decode_text(read_bytes(path, limit), path.string());
 }
 
 }  // namespace deept::detail

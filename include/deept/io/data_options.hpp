@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace deept {
+
+/// What a data file does not say about itself. Messages name each member as the command's option for it does:
+/// `label_column` is --label-column.
+struct DataOptions {
+  /// The `label_column` that means that the file's labels, if it has any, are not wanted.
+  static constexpr const char* no_labels = "none";
+
+  /// As iconv names it, for text without a byte-order mark. Empty for UTF-8.
+  std::string encoding = {};
+  /// The column or key of the text, or the two of a pair. A column may also be given by its number, from 1.
+  std::vector<std::string> text_columns = {};
+  /// The column, key or .npz array of the labels.
+  std::optional<std::string> label_column = {};
+  /// The array of a .npz file that holds the inputs.
+  std::optional<std::string> array = {};
+  /// Whether the model takes pixels, so that a NumPy array of uint8 is divided by 255. If not, it stands as it is.
+  bool pixels = true;
+  /// The model's classes, as for `parse_label`. They help to tell what looks like labels.
+  std::vector<std::string> class_names = {};
+
+  bool wants_labels() const { return label_column != no_labels; }
+};
+
+}  // namespace deept
