@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <fstream>
 
 #include <deept/io/images.hpp>
 #include <deept/io/model_folder.hpp>
@@ -16,18 +15,15 @@
 namespace cli {
 namespace {
 
-bool has_image_preprocessor(const std::filesystem::path& folder) {
-  if (std::filesystem::exists(folder / "preprocessor_config.json")) return true;
-  std::ifstream file(folder / "processor_config.json");
-  const auto settings = nlohmann::json::parse(file, nullptr, false);
-  return settings.contains("image_processor") && !settings["image_processor"].is_null();
-}
-
-/// An ONNX file says nothing of its input's meaning, unless a preprocessor lies beside it.
-bool expects_pixels(const Model& model, const deept::Shape& input) {
-  if (model.folder && has_image_preprocessor(model.folder->path())) return true;
-  if (names_onnx(model.path)) return false;
-  return model.folder->type() == "vit" || deept::square_image_side(input.size()).has_value();
+/// An ONNX file says nothing of its input's meaning, unless an image processor's settings lie beside it.
+deept::Scale scale_of(const Settings& settings, const Model& model, const deept::Shape& input) {
+  using deept::Scale;
+  if (settings.not_pixels) return Scale::as_stored;
+  for (const char* name : {"preprocessor_config.json", "processor_config.json"}) {
+    if (model.folder && std::filesystem::exists(model.folder->path() / name)) return Scale::pixels;
+  }
+  if (names_onnx(model.path)) return Scale::by_format;
+  return model.folder->type() == "vit" || deept::square_image_side(input.size()) ? Scale::pixels : Scale::unknown;
 }
 
 Inputs select(const Settings& settings, Index count, std::function<Input(Index)> at) {
@@ -50,9 +46,9 @@ Inputs open_images(const Settings& settings, const Model& model, const deept::Sh
   if (settings.text || settings.position || settings.synonyms || !settings.text_columns.empty())
     fail("this model takes images or features, so --text, --text-column, --position and synonyms do not apply");
   deept::DataOptions options = data_options(settings, names);
-  options.pixels = !settings.features && expects_pixels(model, shape);
+  options.scale = scale_of(settings, model, shape);
   const auto images = deept::Images::read(*settings.data, stored_shape(model, shape), options);
-  if (options.pixels) images.require_pixels();
+  if (options.scale == deept::Scale::pixels) images.require_pixels();
   const auto count = static_cast<Index>(images.size());
   const InputLabels labels(settings, names,
                            {count, [images](Index i) { return images.label(i); }, images.possible_labels()});
@@ -69,7 +65,7 @@ Inputs open_images(const Settings& settings, const Model& model, const deept::Sh
 Inputs open_sentences(const Settings& settings, const deept::ModelFolder& folder, const InputForm& form,
                       const std::vector<std::string>& names) {
   if (settings.clip) fail("--clip is for pixels, and this model takes text");
-  if (settings.features || settings.array) fail("this model takes text, so --features and --array do not apply");
+  if (settings.not_pixels || settings.array) fail("this model takes text, so --not-pixels and --array do not apply");
   if (settings.text_pair == "") fail("--text-pair is empty");
   const deept::DataOptions options = data_options(settings, names);
   std::optional<deept::Sentences> file;

@@ -76,7 +76,8 @@ void add_reading_options(CLI::App& app, Settings& s, CLI::Option* data) {
       ->type_name("")
       ->check(CLI::IsMember({"names", "indices"}));
   add_name("--array", s.array, "The array of a .npz file that holds the inputs")->needs(data);
-  app.add_flag("--features", s.features, "The model takes plain numbers, not pixels from 0 to 1")->needs(data);
+  app.add_flag("--not-pixels", s.not_pixels, "Feed values in as they are stored, not as pixels from 0 to 1")
+      ->needs(data);
 }
 
 void add_input_options(CLI::App& app, Settings& s) {

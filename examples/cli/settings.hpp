@@ -41,7 +41,7 @@ struct Settings {
   std::optional<std::string> label_column;
   std::optional<std::string> labels_are;  ///< "names" or "indices"
   std::optional<std::string> array;       ///< of a .npz file
-  bool features = false;                  ///< the model takes plain numbers, though it seems to take pixels
+  bool not_pixels = false;                ///< values go in as they are stored
   std::optional<Index> first;
   std::optional<Index> index;
 

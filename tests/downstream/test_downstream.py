@@ -41,7 +41,8 @@ class Downstream(unittest.TestCase):
         self.assertLessEqual({flag.split("=")[0] for flag in flags}, {"-fopenmp"})
         self.assertIn("CMAKE_BUILD_TYPE:STRING=\n", (self.build / "CMakeCache.txt").read_text())
         run("cmake", "--build", self.build)
-        printed = run(self.build / "my_verifier", MODEL / "vocab.txt")
+        (self.folder / "table.csv").write_text("âge,size\n65,1.5\n", "cp1252")
+        printed = run(self.build / "my_verifier", self.folder / "table.csv", MODEL / "vocab.txt")
         self.assertIn(f"at most 5 on {3 if flags else 1} threads", printed)
         run("cmake", "--install", self.build, "--prefix", self.folder / "theirs")
         self.assertFalse((self.folder / "theirs").exists())
@@ -57,7 +58,9 @@ class Downstream(unittest.TestCase):
         (prefix,) = (self.folder / "some where").iterdir()
         self.assertIn("positive", run(prefix / "bin/deept", "predict", MODEL, "--text", "fun"))
         self.assertFalse([file for file in prefix.rglob("*.cmake") if str(ROOT) in file.read_text()])
-        self.assertIn("threads\nfun\n", self.check("package", f"-Ddeept_ROOT={prefix}", f"-DCOMPONENTS={COMPONENTS}"))
+        self.assertIn(
+            "threads\nfun\n1.5\n", self.check("package", f"-Ddeept_ROOT={prefix}", f"-DCOMPONENTS={COMPONENTS}")
+        )
 
     def test_an_installed_package_says_what_a_component_lacks(self):
         run("cmake", "--install", BUILD, "--prefix", self.folder / "prefix")

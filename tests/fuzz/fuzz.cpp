@@ -6,6 +6,7 @@
 
 #include <deept/backend/eigen.hpp>
 #include <deept/io/bert_model.hpp>
+#include <deept/io/data_size.hpp>
 #include <deept/io/images.hpp>
 #include <deept/io/labels.hpp>
 #include <deept/io/mlp_model.hpp>
@@ -14,6 +15,7 @@
 #include <deept/io/vnnlib.hpp>
 
 #include "io/files.hpp"
+#include "io/jpeg_bytes.hpp"
 #include "io/models.hpp"
 
 namespace deept::test {
@@ -60,11 +62,13 @@ void check_label(const std::string& label) {
 }
 
 void read_images(const std::filesystem::path& path) {
-  for (const detail::Extents& shape : {detail::Extents{4}, {3, 2, 2}}) {
+  for (const detail::Extents& shape : {detail::Extents{4}, {3, 2, 2}, {2, 2, 3}}) {
     read_or_refuse([&] {
-      const Images images = Images::read(path, shape);
+      const Images images = Images::read(path, shape, {.scale = shape[0] == 3 ? Scale::pixels : Scale::by_format});
+      if (const auto label = images.label(0)) check_label(*label);
       check_finite(images.at(0));
       check_finite(images.at(images.size() - 1));
+      images.require_pixels();
     });
   }
 }
@@ -72,6 +76,7 @@ void read_images(const std::filesystem::path& path) {
 void fuzz_array(const std::string& bytes) {
   const auto path = scratch().write("data", bytes);
   read_images(path);
+  read_or_refuse([&] { memory_to_read(path); });
   read_or_refuse([&] { check_label(read_labels(path).labels.back()); });
 }
 
@@ -83,6 +88,18 @@ Strings array_seeds() {
           npy("<f2", "(1, 4)", "abcdefgh"),
           npy(">i8", "()", "abcdefgh"),
           gzip(npy("|b1", "(4,)", {0, 1, 1, 0}))};
+}
+
+Strings npz_seeds() {
+  const std::string inputs = npy("|u1", "(2, 4)", "abcdefgh"), labels = npy("|u1", "(2,)", {0, 1});
+  return {zip_archive({{"x_test.npy", inputs}, {"y_test.npy", labels}}), zip_archive({{"arr_0.npy", inputs}})};
+}
+
+Strings jpeg_seeds() { return {jpeg(2, 2, "a"), jpeg(2, 2, "a0z", true), oriented(jpeg(2, 2, "a0z"), 1)}; }
+
+Strings features_seeds() {
+  return {"a,b,c,d,label\n1,2.5,-3,4e1,0\n", "Title\n;0;1;2;3;y\n0;1,5;2;true;\"4\";7\n", "# a b c d\n1  2 3 4\n",
+          utf16(u"1\t2\t3\t4\tPositive\r\n")};
 }
 
 /// Repairs the checksums, and compresses the contents of a chunk "RAWS" as image data, so that mutations get past both.
@@ -150,6 +167,8 @@ Strings read_text_file(const std::string& bytes) {
     for (const std::string& label : read_labels(path).labels) results.push_back(label);
   });
   read_or_refuse([&] { results.push_back(std::to_string(read_synonyms(path).size())); });
+  read_or_refuse([&] { read_sentences(path, {.encoding = "shift_jis", .text_columns = {"2"}, .label_column = "1"}); });
+  read_or_refuse([&] { read_labels(path, {.label_column = "2"}); });
   return results;
 }
 
@@ -295,7 +314,10 @@ struct Target {
 };
 
 constexpr std::array targets{Target{"array", fuzz_array, array_seeds},
+                             Target{"npz", fuzz_array, npz_seeds},
                              Target{"png", fuzz_png, png_seeds},
+                             Target{"jpeg", fuzz_array, jpeg_seeds},
+                             Target{"features", fuzz_array, features_seeds},
                              Target{"safetensors", fuzz_safetensors, safetensors_seeds},
                              Target{"vnnlib", fuzz_vnnlib, vnnlib_seeds},
                              Target{"text", fuzz_text, text_seeds},
@@ -314,8 +336,7 @@ extern "C" int LLVMFuzzerInitialize(int*, char***) {
   for (const Target& target : targets) {
     if (name != nullptr && target.name == name) chosen = &target;
   }
-  expect(chosen != nullptr,
-         "DEEPT_PARSER to be array, png, safetensors, vnnlib, text, vocabulary, tokenizer, shards or config");
+  expect(chosen != nullptr, "DEEPT_PARSER to be one of the parsers that tests/fuzz/run lists");
   if (const char* corpus = std::getenv("DEEPT_CORPUS")) {
     int count = 0;
     for (const std::string& seed : chosen->seeds()) {

@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace deept::test {
@@ -56,6 +57,22 @@ inline std::string npy(const std::string& descr, const std::string& shape, const
 /// An IDX file. Type 8 is unsigned bytes.
 inline std::string idx(const std::vector<std::uint32_t>& shape, const std::string& data, char type = 8) {
   return std::string{0, 0, type, static_cast<char>(shape.size())} + pack(shape, std::endian::big) + data;
+}
+
+/// A zip archive of names and contents, not compressed, as `numpy.savez` writes it.
+inline std::string zip_archive(const std::vector<std::pair<std::string, std::string>>& members) {
+  const auto two = [](std::size_t value) { return pack<std::uint16_t>({static_cast<std::uint16_t>(value)}); };
+  const auto four = [](std::size_t value) { return pack<std::uint32_t>({static_cast<std::uint32_t>(value)}); };
+  std::string body, directory;
+  for (const auto& [name, data] : members) {
+    const auto crc = crc32(0, reinterpret_cast<const Bytef*>(data.data()), static_cast<uInt>(data.size()));
+    const std::string facts =
+        two(20) + std::string(8, '\0') + four(crc) + four(data.size()) + four(data.size()) + two(name.size()) + two(0);
+    directory.append("PK\1\2").append(two(20)).append(facts).append(10, '\0').append(four(body.size())).append(name);
+    body.append("PK\3\4").append(facts).append(name).append(data);
+  }
+  return body + directory + "PK\5\6" + four(0) + two(members.size()) + two(members.size()) + four(directory.size()) +
+         four(body.size()) + two(0);
 }
 
 inline std::string png_chunk(const std::string& type, const std::string& data) {

@@ -61,17 +61,15 @@ TEST_CASE("images that do not fit are refused with both shapes", "[io]") {
                  "x: its shape [4, 2] does not fit the model's input shape [1, 2, 4]"));
   CHECK(contains(failure(counting("(3, 2, 4)", 24), {3, 4, 2}), "does not fit"));
   CHECK(contains(failure(counting("(5, 5, 3)", 75), {75}), "flatten colour images"));
-  CHECK(contains(failure(png(1, 8, 2, {{1, 2, 3}}), {3}), "flatten colour images"));
-  CHECK(contains(failure(png(1, 8, 2, {{1, 2, 3}}), {1, 1, 1}), "[3, 1, 1] does not fit"));
-  CHECK(contains(failure(counting("(0, 4)", 0), {4}), "holds no images"));
-  CHECK(contains(failure("1,2,3", {3}), "is not an IDX, .npy or PNG file"));
-  CHECK_THROWS_AS(read(counting("(4,)", 4), {2, 2}), ArgumentError);
+  CHECK(contains(failure(counting("(2, 32)", 64), {64}), "does not fit"));
+  CHECK(contains(failure(counting("(0, 4)", 0), {4}), "holds no inputs"));
+  CHECK_THROWS_AS(read(counting("(4,)", 4), {2, 0}), ArgumentError);
 }
 
 TEST_CASE("pixels must be finite and of a known scale", "[io]") {
   CHECK(contains(failure(npy("<i8", "(1,)", pack<std::int64_t>({1})), {1}), "scale is unknown"));
   const Images images = read(npy("<f8", "(2, 1)", pack<double>({std::numeric_limits<double>::infinity(), -3})), {1});
-  CHECK(contains(message_of<FileError>([&] { images.at(0); }), "image 0 holds inf"));
+  CHECK(contains(message_of<FileError>([&] { images.at(0); }), "input 0 holds inf"));
   CHECK(images.at(1)(0) == -3);
 }
 

@@ -56,7 +56,7 @@ TEST_CASE("a damaged or huge PNG is refused", "[io]") {
   CHECK(contains(failure(png(1, 8, 3, {{1}}, png_chunk("PLTE", {1, 2, 3}))), "palette"));
   CHECK(contains(failure(png(100000, 8, 0, std::vector<std::string>(1000))), "has 100000000 pixels, over the limit"));
   CHECK(contains(failure(png(4096, 16, 6, std::vector<std::string>(4096))), "too short for its 16777216 pixels"));
-  CHECK(detail::PngDecoder::decode(png(4096, 1, 0, {256, std::string(512, '\0')}), "f").shape[0] == 256);
+  CHECK(detail::PngDecoder::decode(png(4096, 1, 0, {256, std::string(512, '\0')}), "f", {}).shape[0] == 256);
 }
 
 }  // namespace deept::test::png_tests

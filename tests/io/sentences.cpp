@@ -9,12 +9,14 @@ namespace {
 
 using Strings = std::vector<std::string>;
 
-std::vector<Sentence> read(const std::string& bytes) { return read_sentences(TempDir().write("data", bytes)); }
+std::vector<Sentence> read(const std::string& bytes, const DataOptions& options = {}) {
+  return read_sentences(TempDir().write("data", bytes), options);
+}
 
 /// "text=label" for a good row, and the error from its line on for a bad one.
-Strings rows(const std::string& bytes) {
+Strings rows(const std::string& bytes, const DataOptions& options = {}) {
   Strings result;
-  for (const Sentence& row : read(bytes)) {
+  for (const Sentence& row : read(bytes, options)) {
     result.push_back(row.error.empty() ? row.text + "=" + row.label.value_or("none")
                                        : row.error.substr(row.error.rfind("data, line ") + 6));
   }
@@ -54,6 +56,27 @@ TEST_CASE("labels are optional", "[io]") {
   CHECK(rows(R"({"text": "a", "label": null})") == Strings{"a=none"});
 }
 
+TEST_CASE("columns and keys may be chosen", "[io]") {
+  const DataOptions named{.text_columns = {"review"}, .label_column = "mood"};
+  CHECK(rows("Review,label,mood\na,0,1\n", named) == Strings{"a=1"});
+  CHECK(rows(R"({"review": "a", "label": 0, "mood": 1})", named) == Strings{"a=1"});
+  CHECK(rows("7,0,a\n", {.text_columns = {"3"}, .label_column = "2"}) == Strings{"a=0"});
+  CHECK(rows("text,label\na,1\n", {.label_column = DataOptions::no_labels}) == Strings{"a=none"});
+  CHECK(read("q,r\na,b\n", {.text_columns = {"r", "q"}}).at(0).text_pair == "a");
+  CHECK(contains(message_of<FileError>([&] { read("review,stars\na,1\n", named); }), "has no column 'mood'"));
+  CHECK(contains(message_of<FileError>([&] { read(R"({"review": "a"})", named); }), "no line has the key 'mood'"));
+}
+
+TEST_CASE("what looks like labels and is not read is named", "[io]") {
+  const auto possible = [](const std::string& bytes) {
+    return Sentences::read(TempDir().write("f", bytes)).possible_labels();
+  };
+  CHECK(possible("text,y\na,0\n") == "y");
+  CHECK(possible(R"({"text": "a", "y": 0})") == "y");
+  CHECK_FALSE(possible("text,label,y\na,1,0\n").has_value());
+  CHECK_FALSE(possible(",text\n0,a\n1,b\n").has_value());
+}
+
 TEST_CASE("Yelp polarity counts from 1, and what may be Yelp is not guessed", "[io]") {
   CHECK(rows("\"1\",\"So \"\"bad\"\".\\nNo.\"\n\"2\",\"Fine\"\n") == Strings{"So \"bad\".\nNo.=#0", "Fine=#1"});
   CHECK(rows("\"2\",\"Fine\"\n") == Strings{"Fine=#1"});
@@ -66,7 +89,8 @@ TEST_CASE("Yelp polarity counts from 1, and what may be Yelp is not guessed", "[
 TEST_CASE("a bad row is reported and the rest are read", "[io]") {
   CHECK(rows("text,label\na, b,1\nc\n,1\ncaf\xE9,1\nfine,0\n") ==
         Strings{"line 2: the number of fields is 3, expected 2", "line 3: the number of fields is 1, expected 2",
-                "line 4: the text is empty", "line 5: is not valid UTF-8; save the file as UTF-8", "fine=0"});
+                "line 4: the text is empty",
+                "line 5: is not valid UTF-8; save the file as UTF-8, or give its --encoding", "fine=0"});
   CHECK(rows("1,a,b\n0,c\n") == Strings{"line 1: the number of fields is 3, expected 2", "c=0"});
   CHECK(rows(R"(# notes
 {"text": 3}
@@ -78,7 +102,8 @@ TEST_CASE("a bad row is reported and the rest are read", "[io]") {
 {"tokens": ["a"], "synonyms": ["b"]}
 {"text": "fine", "label": 1.0})") ==
         Strings{"line 1: invalid JSON (invalid literal)", "line 2: 'text' must be a string",
-                "line 3: expected one JSON object a line", "line 4: has no 'text', 'sentence' or 'tokens'",
+                "line 3: expected one JSON object a line",
+                "line 4: has no 'text', 'sentence' or 'tokens'; name another key with --text-column",
                 "line 5: 'label' must be a number or a name", "line 6: 'tokens' must be a list of strings",
                 "line 7: 'synonyms' must hold one list for each of the 1 'tokens'",
                 "line 8: each entry of 'synonyms' must be a list of strings", "fine=1.0"});

@@ -3,59 +3,31 @@
 #include "support/catch.hpp"
 
 namespace deept::test::table_tests {
+namespace {
 
-using Cells = std::vector<std::string>;
+std::optional<detail::Table> header(std::string_view text) { return detail::find_header(text, {"text"}, "f"); }
 
-TEST_CASE("rows know their cells and first lines", "[io]") {
-  detail::RowReader rows("a , \"b,\"\"c\"\"\nd\" ,\n\n,,\n5\" nail,e", ',', true);
-  CHECK(rows.next()->cells == Cells{"a", "b,\"c\"\nd", ""});
-  const auto last = rows.next();
-  CHECK(last->cells == Cells{"5\" nail", "e"});
-  CHECK(last->line == 5);
-  CHECK_FALSE(rows.next().has_value());
+std::string failure(std::string_view text) {
+  return message_of<FileError>([&] { detail::require_only_title(header(text).value(), "f"); });
 }
 
-TEST_CASE("a broken quote spoils one line", "[io]") {
-  detail::RowReader rows("\"open,1\nb,2\n\"c\",3\n\"open again", ',', true);
-  CHECK(contains(rows.next()->problem, "quote"));
-  CHECK(rows.next()->cells == Cells{"b", "2"});
-  CHECK(rows.next()->cells == Cells{"c", "3"});
-  CHECK(contains(rows.next()->problem, "quote"));
-}
-
-TEST_CASE("the lines that a broken row ran over are read one by one", "[io]") {
-  detail::RowReader rows("\"open\na\",\"b\nc\",\"d\ne,1\n\"f\ng\",2", ',', true);
-  CHECK(contains(rows.next()->problem, "quote"));
-  for (std::size_t line = 2; line <= 3; ++line) {
-    const auto row = rows.next();
-    CHECK(row->line == line);
-    CHECK(row->cells.size() == 1);
-    CHECK(contains(row->problem, "quote"));
-  }
-  CHECK(rows.next()->cells == Cells{"e", "1"});
-  CHECK(rows.next()->cells == Cells{"f\ng", "2"});
-}
-
-TEST_CASE("quotes in TSV are literal unless a CSV writer put them there", "[io]") {
-  CHECK(detail::has_quoted_tsv("\"a \"\"b\"\"\"\t1\n"));
-  CHECK(detail::has_quoted_tsv("\"a\nb\"\t1\n"));
-  CHECK(detail::has_quoted_tsv("\"a\"\t\"1\"\n"));
-  CHECK_FALSE(detail::has_quoted_tsv("\"a\"\t1\n"));
-  CHECK_FALSE(detail::has_quoted_tsv("\"a\" b\t1\n"));
-  CHECK_FALSE(detail::has_quoted_tsv("a \"\"b\"\"\t1\n"));
-  CHECK_FALSE(detail::has_quoted_tsv("\" a\t1\nb \"\t0\n"));
-}
+}  // namespace
 
 TEST_CASE("a header is told from a title and from data", "[io]") {
-  CHECK(detail::find_header("Text\nid;text\n1;a\n", {"text"})->head.line == 2);
-  CHECK(detail::find_header("text\tlabel\nplot , text , style\t1\n", {"text"})->head.line == 1);
-  CHECK_FALSE(detail::find_header("\"1\",\"text\"\n", {"text"}).has_value());
+  CHECK(header("Reviews\nid;text\n1;a\n")->head.line == 2);
+  CHECK(header("text\tlabel\nplot , text , style\t1\n")->head.line == 1);
+  CHECK(header("text\na film\ngood music, text, and acting\n")->head.line == 1);
+  CHECK(header("text, label\na, 1\n")->head.width() == 2);
+  CHECK_FALSE(header("\"1\",\"text\"\n").has_value());
 }
 
-TEST_CASE("tables have limits", "[io]") {
-  const std::string commas(detail::max_table_columns, ',');
-  CHECK(contains(detail::RowReader(commas, ',', true).next()->problem, "limit of 65536 fields"));
-  CHECK_THROWS_AS(detail::require_line_limit("f", std::string(detail::max_rows + 1, '\n')), FileError);
+TEST_CASE("what may be data is never dropped for a header below it", "[io]") {
+  CHECK(contains(failure("a film,1\ntext,label\nb,0\n"), "f, line 2: 'text,label' looks like a header, but line 1"));
+  CHECK(contains(failure("a film\ntext\nb\n"), "but line 1, 'a film', may be data"));
+  CHECK(contains(failure("text\na film\nmusic,text,acting\n"),
+                 "f, line 3: 'music,text,acting' looks like a header, and so does line 1"));
+  CHECK(contains(failure("a film\ngood music, text, and acting\n"),
+                 "f, line 2: 'good music, text, and acting' may be a header or a sentence"));
 }
 
 }  // namespace deept::test::table_tests

@@ -31,6 +31,7 @@ class TempDir {
 
   /// Writes `bytes` to the file `name` in this folder, and returns its path.
   std::filesystem::path write(const std::string& name, std::string_view bytes) const {
+    std::filesystem::create_directories((path_ / name).parent_path());
     std::ofstream stream(path_ / name, std::ios::binary);
     stream << bytes << std::flush;
     detail::require<FileError>(stream.good(), "cannot write ", path_ / name);

@@ -100,7 +100,7 @@ Json options_of(const Settings& s, const Settings& suited) {
   add_given("label_column", s.label_column);
   add_given("labels_are", s.labels_are);
   add_given("array", s.array);
-  add("features", s.features);
+  add("not_pixels", s.not_pixels);
   add("threat", bounds, s.synonyms ? "synonyms" : "ball");
   add("norm", bounds && !s.synonyms, name_of(s.norm));
   add("radius", s.command == Command::certify && !s.synonyms, s.radius);

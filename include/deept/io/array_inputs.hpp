@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <filesystem>
-#include <memory>
+#include <cstdint>
+#include <limits>
 #include <optional>
 #include <span>
 #include <string>
@@ -18,15 +18,25 @@
 
 namespace deept::detail {
 
+inline bool is_bytes(const NumberFormat& format) {
+  return format.kind == NumberFormat::Kind::unsigned_integer && format.width == 1;
+}
+
 /// The inputs in one array, and perhaps their labels in another.
 class ArrayInputs final : public InputSource {
  public:
-  /// If `pixels`, uint8 is divided by 255. Nothing else is ever scaled.
-  ArrayInputs(StoredArray array, std::string file, const Extents& input, bool pixels)
-      : array_(std::move(array)), file_(std::move(file)), pixels_(pixels) {
+  ArrayInputs(StoredArray array, std::string file, const Extents& input, Scale scale)
+      : array_(std::move(array)), file_(std::move(file)) {
+    const bool pixels = scale == Scale::pixels, bytes = is_bytes(array_.format);
+    require_in(file_, !pixels || bytes || is_floating() || array_.format.kind == NumberFormat::Kind::boolean,
+               "holds integers whose scale is unknown; save uint8 pixels or floats from 0 to 1, ", or_not_pixels);
+    require_in(file_, scale != Scale::unknown || !bytes,
+               "holds uint8, which may be pixels or plain numbers; divide pixels by 255 and save floats, ",
+               or_not_pixels);
+    if (pixels && bytes) full_scale_ = std::numeric_limits<std::uint8_t>::max();
     const auto batch = match_batch(array_.shape, input, pixels);
     if (!batch) refuse_shape(file_, array_.shape, input);
-    require_in(file_, batch->size > 0, "holds no images");
+    require_in(file_, batch->size > 0, "holds no inputs");
     size_ = batch->size;
     channels_ = batch->order == PixelOrder::channels_last ? input[0] : 1;
   }
@@ -34,7 +44,7 @@ class ArrayInputs final : public InputSource {
   /// The array that `options` choose, or the only one that fits the model.
   static ArrayInputs from_npz(const NpzFile& npz, const Extents& input, const DataOptions& options) {
     const NpzFile::Entry& entry = options.array ? npz.named(*options.array) : input_entry(npz, input, options);
-    ArrayInputs inputs(npz.array(entry), npz.where(entry), input, options.pixels);
+    ArrayInputs inputs(npz.array(entry), npz.where(entry), input, options.scale);
     if (options.wants_labels()) inputs.find_labels(npz, entry, options);
     return inputs;
   }
@@ -43,14 +53,13 @@ class ArrayInputs final : public InputSource {
 
   void fill(std::size_t index, std::span<double> values) const override {
     constexpr double first_inexact_integer = 0x1p53;
-    const double full_scale = pixels_ && is_bytes() ? 255 : 1;
     const std::size_t pixels = values.size() / channels_;
     for (std::size_t i = 0; i < values.size(); ++i) {
       const double value = array_[index * values.size() + i];
-      require_in(file_, std::isfinite(value), "image ", index, " holds ", value, ", which is not finite");
-      require_in(file_, is_floating() || std::abs(value) < first_inexact_integer, "image ", index,
+      require_in(file_, std::isfinite(value), "input ", index, " holds ", value, ", which is not finite");
+      require_in(file_, is_floating() || std::abs(value) < first_inexact_integer, "input ", index,
                  " holds an integer too large to be exact as a float64");
-      values[i % channels_ * pixels + i / channels_] = value / full_scale;
+      values[i % channels_ * pixels + i / channels_] = value / full_scale_;
     }
   }
 
@@ -62,10 +71,7 @@ class ArrayInputs final : public InputSource {
   std::optional<std::string> possible_labels() const override { return possible_labels_; }
 
   void require_pixels() const override {
-    if ((pixels_ && is_bytes()) || array_.format.kind == NumberFormat::Kind::boolean) return;
-    require_in(file_, is_floating(),
-               "holds integers whose scale is unknown; save uint8 pixels or floats from 0 to 1, or give --features if "
-               "the model takes plain numbers");
+    if (full_scale_ != 1) return;
     PixelRange range;
     for (std::size_t i = 0, count = count_elements(array_.shape); i < count; ++i) {
       if (const double value = array_.format.load(array_.bytes, i); std::isfinite(value)) range.add(value);
@@ -75,16 +81,13 @@ class ArrayInputs final : public InputSource {
 
  private:
   bool is_floating() const { return array_.format.kind == NumberFormat::Kind::floating; }
-  bool is_bytes() const {
-    return array_.format.kind == NumberFormat::Kind::unsigned_integer && array_.format.width == 1;
-  }
 
   static const NpzFile::Entry& input_entry(const NpzFile& npz, const Extents& input, const DataOptions& options) {
     if (npz.entries().size() == 1) return npz.entries()[0];
     std::vector<const NpzFile::Entry*> found;
     for (const auto& entry : npz.entries()) {
       const bool is_labels = entry.name == options.label_column || is_label_array_name(entry.name);
-      if (!is_labels && match_batch(entry.shape, input, options.pixels)) found.push_back(&entry);
+      if (!is_labels && match_batch(entry.shape, input, options.scale == Scale::pixels)) found.push_back(&entry);
     }
     require_in(npz.file(), !found.empty(), "none of its arrays fits the model's input shape ", format_extents(input),
                ": ", npz.listing());
@@ -123,7 +126,7 @@ class ArrayInputs final : public InputSource {
 
   StoredArray array_;
   std::string file_;
-  bool pixels_;
+  double full_scale_ = 1;
   std::size_t size_ = 0;
   std::size_t channels_ = 1;  ///< That the array interleaves and the model does not.
   std::optional<ArrayLabels> labels_;

@@ -19,20 +19,20 @@ namespace deept::detail {
 /// Names as `fold` gives them.
 using Names = std::vector<std::string_view>;
 
-inline bool is_among(const std::string& folded, const Names& names) { return std::ranges::count(names, folded) > 0; }
+inline bool is_one_of(const std::string& folded, const Names& names) { return std::ranges::count(names, folded) > 0; }
 
 inline Names plain_label_names() { return {"label", "labels"}; }
 inline Names other_label_names() { return {"class", "gold_label", "is_duplicate", "polarity", "sentiment", "target"}; }
 
 inline bool is_label_name(const std::string& folded) {
-  return is_among(folded, plain_label_names()) || is_among(folded, other_label_names());
+  return is_one_of(folded, plain_label_names()) || is_one_of(folded, other_label_names());
 }
 
 /// A name that labels often have, though other things may too.
 inline bool hints_at_labels(const std::string& folded) {
   const auto holds = [&](std::string_view part) { return folded.find(part) != std::string::npos; };
   return std::ranges::any_of(Names{"label", "class", "target", "sentiment", "polarity", "categor", "truth"}, holds) ||
-         is_among(folded, {"y", "gold", "gt", "answer", "outcome", "output", "rating", "stars", "score", "tag"}) ||
+         is_one_of(folded, {"y", "gold", "gt", "answer", "outcome", "output", "rating", "stars", "score", "tag"}) ||
          folded.starts_with("y_") || folded.ends_with("_y") || is_label_name(folded);
 }
 
@@ -41,14 +41,14 @@ inline bool is_label_array_name(const std::string& name) {
   const std::string folded = fold(name);
   const std::string first = folded.substr(0, folded.find('_')), last = folded.substr(folded.rfind('_') + 1);
   const Names parts{"train", "test", "val", "valid", "true"}, labels{"y", "label", "labels", "target", "targets"};
-  if (first == folded) return is_among(folded, labels);
+  if (first == folded) return is_one_of(folded, labels);
   return folded == first + '_' + last &&
-         ((is_among(first, labels) && is_among(last, parts)) || (is_among(first, parts) && is_among(last, labels)));
+         ((is_one_of(first, labels) && is_one_of(last, parts)) || (is_one_of(first, parts) && is_one_of(last, labels)));
 }
 
 /// The name of a column that only numbers the rows. The last is what pandas calls its own index when it reads it back.
 inline bool is_row_number_name(const std::string& folded) {
-  return is_among(folded, {"id", "idx", "index", "unnamed: 0"});
+  return is_one_of(folded, {"id", "idx", "index", "unnamed: 0"});
 }
 
 /// The index of the one entry of `names` that is among `wanted`, in any letter case. Throws if there are two.
@@ -56,7 +56,7 @@ inline std::optional<std::size_t> find_name(const std::vector<std::string>& name
                                             const std::string& where) {
   std::optional<std::size_t> found;
   for (std::size_t i = 0; i < names.size(); ++i) {
-    if (!is_among(fold(names[i]), wanted)) continue;
+    if (!is_one_of(fold(names[i]), wanted)) continue;
     if (found) {
       throw FileError(concat(where, ": has both ", excerpt(names[*found]), " and ", excerpt(names[i]), "; keep one"));
     }

@@ -6,6 +6,14 @@
 
 namespace deept {
 
+/// Which stored integers are pixels, and so are divided by 255, or by 65535 in a PNG of 16 bits.
+enum class Scale {
+  pixels,     ///< The model takes pixels: those of pictures, and arrays of uint8. Other integers are refused.
+  by_format,  ///< Those of pictures and IDX files. A NumPy array stands as it is.
+  unknown,    ///< As `by_format`, but a NumPy array of uint8, which may be either, is refused.
+  as_stored,  ///< None.
+};
+
 /// What a data file does not say about itself. Messages name each member as the command's option for it does:
 /// `label_column` is --label-column.
 struct DataOptions {
@@ -20,8 +28,7 @@ struct DataOptions {
   std::optional<std::string> label_column = {};
   /// The array of a .npz file that holds the inputs.
   std::optional<std::string> array = {};
-  /// Whether the model takes pixels, so that a NumPy array of uint8 is divided by 255. If not, it stands as it is.
-  bool pixels = true;
+  Scale scale = Scale::pixels;
   /// The model's classes, as for `parse_label`. They help to tell what looks like labels.
   std::vector<std::string> class_names = {};
 

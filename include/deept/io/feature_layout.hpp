@@ -16,6 +16,8 @@ namespace deept::detail {
 
 /// The number in a cell, whose decimal mark is `mark`. True and false are 1 and 0.
 inline std::optional<double> parse_feature(std::string_view cell, char mark) {
+  constexpr std::string_view minus_sign = "\u2212";
+  if (cell.starts_with(minus_sign)) return parse_feature(concat('-', cell.substr(minus_sign.size())), mark);
   if (const std::size_t at = mark == '.' ? std::string_view::npos : cell.find(mark); at != std::string_view::npos)
     return parse_number(std::string(cell).replace(at, 1, "."));
   if (const auto number = parse_number(cell)) return number;
@@ -28,7 +30,7 @@ inline bool is_feature(const std::string& cell) { return parse_feature(cell, ','
 /// Whether a cell is neither a number nor what stands for a missing one.
 inline bool is_word(const std::string& cell) {
   return !is_feature(cell) &&
-         !is_among(fold(cell), {"", "?", "-", "na", "n/a", "#n/a", "nan", "inf", "-inf", "null", "none"});
+         !is_one_of(fold(cell), {"", "?", "-", "na", "n/a", "#n/a", "nan", "inf", "-inf", "null", "none"});
 }
 
 /// Finds the first row of numbers. A comma may be a decimal mark, and a space may follow any delimiter, so those two

@@ -22,7 +22,7 @@ class FeatureTable final : public InputSource {
         rows_(std::move(text)),
         layout_(find_feature_layout(rows_.text(), features, options, file_)) {
     if (layout_.header && std::ranges::any_of(layout_.header->cells, is_word)) rows_.skip_repeats_of(*layout_.header);
-    bool has_point = false, has_decimal_comma = false;
+    std::string point, decimal_comma;  // where each is first
     PixelRange with_commas;
     rows_.scan(layout_.body, [&](const Row& row) {
       if (!is_whole(row)) return;
@@ -33,16 +33,17 @@ class FeatureTable final : public InputSource {
         with_commas.add(*number);
         const std::size_t comma = cell.find(',');
         if (comma == std::string::npos) range_.add(*number);
-        has_point = has_point || cell.find('.') != std::string::npos;
-        has_decimal_comma = has_decimal_comma || (comma != std::string::npos && !may_group_thousands(cell, comma));
+        const auto place = [&] { return concat(excerpt(cell), " on line ", row.line); };
+        if (point.empty() && cell.find('.') != std::string::npos) point = place();
+        if (decimal_comma.empty() && comma != std::string::npos && !may_group_thousands(cell, comma))
+          decimal_comma = place();
       }
     });
     require_in(file_, rows_.size() > 0, "holds no rows");
     // "1.234" beside "0,5" may be a thousand and more, and would pass for a good row.
-    require_in(file_, !has_point || !has_decimal_comma,
-               "has numbers with points and numbers with commas; write decimals ",
-               "with a point, and no separator of thousands");
-    if (has_decimal_comma) {
+    require_in(file_, point.empty() || decimal_comma.empty(), "has both ", point, " and ", decimal_comma,
+               "; write decimals with a point, and no separator of thousands");
+    if (!decimal_comma.empty()) {
       decimal_mark_ = ',';
       range_ = with_commas;
     }

@@ -7,11 +7,9 @@
 #include <cstdint>
 #include <filesystem>
 #include <fstream>
-#include <memory>
 #include <string>
 #include <string_view>
 #include <system_error>
-#include <utility>
 
 #include <deept/error.hpp>
 
@@ -87,6 +85,9 @@ class ByteStream {
   }
 
  private:
+  static constexpr std::size_t least_gzip_bytes = 18;
+  static constexpr int gzip_window_bits = 16 + MAX_WBITS;
+
   std::string& read_at(std::size_t offset, std::size_t most) {
     stored_.resize(std::min(most, size_ - offset));
     stream_.seekg(static_cast<std::streamoff>(offset));
@@ -102,13 +103,12 @@ class ByteStream {
 
   void start_gzip() {
     // The last four bytes state the size, so most refusals cost nothing. In a truncated file they are noise.
-    constexpr std::size_t least_gzip_bytes = 18;
     require_in(file_, size_ >= least_gzip_bytes, "the gzip data is truncated");
     const std::size_t most = std::min(limit_, max_expansion(size_));
     require_in(file_, load_unsigned(read_at(size_ - 4, 4), false) <= most,
                "the gzip data is truncated, or expands past the limit of ", most, " bytes");
     piece_.resize(piece_bytes);
-    require_in(file_, inflateInit2(&gzip_, 16 + MAX_WBITS) == Z_OK, "zlib cannot start");
+    require_in(file_, inflateInit2(&gzip_, gzip_window_bits) == Z_OK, "zlib cannot start");
     is_gzip_ = true;
   }
 

@@ -30,9 +30,8 @@ class Images {
 
   std::size_t size() const { return source_->size(); }
 
-  /// One input in the input shape. Pictures and IDX bytes are pixels from 0 to 1, and so is a NumPy array of uint8 if
-  /// `DataOptions::pixels`. All else stands as it is. Throws `FileError` if this input is bad, and `ArgumentError` past
-  /// the end, as the next two do.
+  /// One input in the input shape, on the `Scale` of the options. Throws `FileError` if this input is bad, and
+  /// `ArgumentError` past the end, as the next two do.
   Array at(std::size_t index) const {
     Array image = Array::from_shape(input_shape_);
     source_->fill(checked(index), {image.data(), image.size()});
@@ -67,8 +66,10 @@ class Images {
     require_in(file_, !options.label_column || !options.wants_labels(), "is ", describe(format),
                ", so --label-column does not apply");
     if (format == FileFormat::npy || format == FileFormat::idx) {
-      const bool pixels = options.pixels || format == FileFormat::idx;
-      return std::make_shared<const ArrayInputs>(read_array(path, format), file_, input_shape_, pixels);
+      StoredArray array = read_array(path, format);
+      const bool is_pictures = format == FileFormat::idx && is_bytes(array.format) && options.scale != Scale::as_stored;
+      return std::make_shared<const ArrayInputs>(std::move(array), file_, input_shape_,
+                                                 is_pictures ? Scale::pixels : options.scale);
     }
     return std::make_shared<const PictureInputs>(path, format == FileFormat::folder, input_shape_, options);
   }

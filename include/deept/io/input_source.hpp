@@ -24,6 +24,8 @@ class InputSource {
   virtual void require_pixels() const = 0;
 };
 
+inline constexpr const char* or_not_pixels = "or give --not-pixels to feed the values in as they are";
+
 /// The least and the greatest of some finite values, and of 0 and 1.
 struct PixelRange {
   double least = 0;
@@ -37,8 +39,7 @@ struct PixelRange {
   void require_unit(const std::string& file) const {
     require_in(file, least == 0 && greatest == 1, "holds the value ", shortest_text(greatest > 1 ? greatest : least),
                ", but the model takes pixels on a scale from 0 to 1; ",
-               least < 0 ? "save them without normalisation" : "divide pixels from 0 to 255 by 255",
-               ", or give --features if the model takes plain numbers");
+               least < 0 ? "save them without normalisation, " : "divide pixels from 0 to 255 by 255, ", or_not_pixels);
   }
 };
 

@@ -76,7 +76,8 @@ inline Sentence json_sentence(const nlohmann::json& object, const DataOptions& o
     sentence.label = json_cell(object[keys[*label]]);
   }
   for (std::size_t key = 0; survey != nullptr && !label && key < keys.size(); ++key) {
-    const bool is_used = key == texts.first || key == texts.second || is_among(fold(keys[key]), {"tokens", "synonyms"});
+    const bool is_used =
+        key == texts.first || key == texts.second || is_one_of(fold(keys[key]), {"tokens", "synonyms"});
     if (!is_used) survey->add(keys[key], json_cell(object[keys[key]]));
   }
   return sentence;

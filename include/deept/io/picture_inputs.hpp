@@ -1,5 +1,6 @@
 #pragma once
 
+#include <climits>
 #include <cstddef>
 #include <filesystem>
 #include <optional>
@@ -47,8 +48,9 @@ class PictureInputs final : public InputSource {
  public:
   PictureInputs(std::filesystem::path path, bool is_folder, const Extents& input, const DataOptions& options)
       : path_(std::move(path)),
-        layout_(picture_layout(input, options.pixels, path_.string())),
+        layout_(picture_layout(input, options.scale == Scale::pixels, path_.string())),
         values_(count_elements(input)),
+        is_scaled_(options.scale != Scale::as_stored),
         wants_labels_(options.wants_labels()) {
     if (is_folder) {
       files_ = list_image_folder(path_);
@@ -61,7 +63,7 @@ class PictureInputs final : public InputSource {
 
   void fill(std::size_t index, std::span<double> values) const override {
     const StoredArray planes = only_ ? *only_ : decode(path_ / files_[index]);
-    const double full_scale = planes.format.width == 1 ? 255 : 65535;
+    const double full_scale = is_scaled_ ? (1 << (CHAR_BIT * planes.format.width)) - 1 : 1;
     const std::size_t pixels = values.size() / layout_.channels;
     for (std::size_t i = 0; i < values.size(); ++i)
       values[layout_.channels_last ? i % pixels * layout_.channels + i / pixels : i] = planes[i] / full_scale;
@@ -98,6 +100,7 @@ class PictureInputs final : public InputSource {
   std::filesystem::path path_;
   PictureLayout layout_;
   std::size_t values_;
+  bool is_scaled_;
   bool wants_labels_;
   std::vector<std::string> files_;
   std::optional<StoredArray> only_;

@@ -39,8 +39,8 @@ class RowIndex {
   explicit RowIndex(SharedText text) : text_(std::move(text)) {}
 
   /// The most memory that an index of such a text takes, the text included.
-  static std::size_t bytes_for(TextSize text) {
-    return text.bytes + 2 * sizeof(Place) * (text.breaks / rows_apart + text.bytes / bytes_apart + 1);
+  static std::size_t bytes_for(std::size_t text_bytes) {
+    return text_bytes + 2 * sizeof(Place) * (text_bytes / bytes_apart + 1);
   }
 
   std::string_view text() const { return *text_; }
@@ -54,10 +54,8 @@ class RowIndex {
   template <class Visit>
   void scan(RowReader reader, Visit visit) {
     for (;; ++size_) {
-      if (places_.empty() || size_ - places_.back().row >= rows_apart ||
-          places_.back().reader.bytes_left() - reader.bytes_left() >= bytes_apart) {
+      if (places_.empty() || places_.back().reader.bytes_left() - reader.bytes_left() >= bytes_apart)
         places_.push_back({size_, reader});
-      }
       const std::optional<Row> row = next(reader);
       if (!row) return;
       visit(*row);
@@ -78,7 +76,7 @@ class RowIndex {
   }
 
  private:
-  static constexpr std::size_t rows_apart = 256, bytes_apart = 16384;
+  static constexpr std::size_t bytes_apart = 4096;
 
   struct Place {
     std::size_t row;

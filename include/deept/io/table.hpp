@@ -62,8 +62,8 @@ inline bool has_numeric_end(std::string_view line) {
 inline bool may_be_prose(const Row& row, char delimiter, const Names& names) {
   const auto is_known = [&](const std::string& cell) {
     const std::string name = fold(cell);
-    return is_among(name, names) || is_label_name(name) || is_row_number_name(name) ||
-           is_among(name, {"question", "sentence2", "text2", "text_b", "hypothesis", "question2"});
+    return is_one_of(name, names) || is_label_name(name) || is_row_number_name(name) ||
+           is_one_of(name, {"question", "sentence2", "text2", "text_b", "hypothesis", "question2"});
   };
   return (delimiter == ',' || delimiter == ';') &&
          row.source.find(std::string{delimiter, ' '}) != std::string_view::npos &&
@@ -78,7 +78,7 @@ inline bool may_be_prose(const Row& row, char delimiter, const Names& names) {
 
 /// Finds a header: an early row that holds one of `names` and no number. Throws `FileError` if it may be data instead.
 inline std::optional<Table> find_header(std::string_view text, const Names& names, const std::string& file) {
-  const auto is_name = [&](const std::string& cell) { return is_among(fold(cell), names); };
+  const auto is_name = [&](const std::string& cell) { return is_one_of(fold(cell), names); };
   const auto is_header = [&](const Row& row, char) {
     return std::ranges::any_of(row.cells, is_name) && !has_numeric_end(row.source) &&
            std::ranges::none_of(row.cells, [](const auto& cell) { return parse_number(cell).has_value(); });
