@@ -10,6 +10,7 @@
 #include "data_options.hpp"
 #include "fail.hpp"
 #include "input_labels.hpp"
+#include "selection.hpp"
 #include "sentence_encoder.hpp"
 
 namespace cli {
@@ -26,11 +27,19 @@ deept::Scale scale_of(const Settings& settings, const Model& model, const deept:
   return model.folder->type() == "vit" || deept::square_image_side(input.size()) ? Scale::pixels : Scale::unknown;
 }
 
-Inputs select(const Settings& settings, Index count, std::function<Input(Index)> at) {
-  if (!settings.index) return {0, std::min(count, settings.first.value_or(count)), count, std::move(at)};
-  if (*settings.index >= count)
-    fail("--index ", *settings.index, " is past the end: ", *settings.data, " has ", count, " inputs");
-  return {*settings.index, *settings.index + 1, count, std::move(at)};
+struct ImageRow {
+  deept::Array values;
+  std::optional<std::string> label;
+  std::string where;
+};
+
+std::size_t bytes_of_image(const ImageRow& row) { return row.values.size() * sizeof(double) + row.where.size(); }
+
+std::size_t bytes_of_sentence(const deept::Sentence& row) {
+  std::size_t bytes = row.text.size() + row.text_pair.size() + row.error.size();
+  for (const std::string& token : row.tokens) bytes += sizeof(std::string) + token.size();
+  for (const auto& words : row.synonyms) bytes += sizeof(std::string) * (1 + words.size());
+  return bytes;
 }
 
 /// The shape that a file's inputs must have. `flat` hides the axes of a graph that has more than an image.
@@ -52,12 +61,12 @@ Inputs open_images(const Settings& settings, const Model& model, const deept::Sh
   const auto count = static_cast<Index>(images.size());
   const InputLabels labels(settings, names,
                            {count, [images](Index i) { return images.label(i); }, images.possible_labels()});
-  return select(settings, count, [images, labels, shape](Index i) {
-    const deept::Array values = images.at(i);
+  const auto row_at = [images](Index i) { return ImageRow{images.at(i), images.label(i), images.where(i)}; };
+  return select(settings, count, row_at, bytes_of_image, [labels, shape](Index i, const ImageRow& row) {
     try {
-      return Input{{shape, {values.begin(), values.end()}}, labels.at(i, images.label(i))};
+      return Input{{shape, {row.values.begin(), row.values.end()}}, labels.at(i, row.label)};
     } catch (const deept::ArgumentError& error) {
-      fail(images.where(i), ": ", error.what());
+      fail(row.where, ": ", error.what());
     }
   });
 }
@@ -85,8 +94,7 @@ Inputs open_sentences(const Settings& settings, const deept::ModelFolder& folder
   const InputLabels labels(
       settings, names,
       {count, [&](Index i) { return sentence_at(i).label; }, file ? file->possible_labels() : std::nullopt});
-  return select(settings, count, [&settings, sentence_at, labels, encoder = std::move(encoder)](Index i) {
-    const deept::Sentence sentence = sentence_at(i);
+  auto convert = [&settings, labels, encoder = std::move(encoder)](Index i, const deept::Sentence& sentence) {
     if (!sentence.error.empty()) fail(sentence.error);
     try {
       Input input = encoder.encode(sentence);
@@ -96,7 +104,8 @@ Inputs open_sentences(const Settings& settings, const deept::ModelFolder& folder
       if (!settings.data) throw;
       fail(*settings.data, ", line ", sentence.line, ": ", error.what());
     }
-  });
+  };
+  return select(settings, count, sentence_at, bytes_of_sentence, std::move(convert));
 }
 
 }  // namespace

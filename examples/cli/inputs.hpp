@@ -36,6 +36,7 @@ struct Inputs {
   Index count;  ///< of all in the data
   /// Throws if that input is bad. Others may still be good.
   std::function<Input(Index)> at;
+  bool holds_data = true;  ///< false if the selected rows were copied, and the file of `--data` let go
 };
 
 /// Throws if the files or the selection are bad as a whole. All arguments must outlive the result.

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <fstream>
 #include <map>
+#include <utility>
 
 #ifdef __GLIBC__
 #include <malloc.h>
@@ -57,14 +58,9 @@ double size_of_weights(const std::filesystem::path& model) {
   return bytes;
 }
 
-/// Throws if a file cannot be read.
-double size_of_data(const Settings& settings) {
-  const auto size = [&](const std::optional<std::string>& path, const deept::DataOptions& options) {
-    return path ? static_cast<double>(deept::memory_to_read(*path, options)) : 0;
-  };
-  const deept::DataOptions options = label_options(settings);
-  return size(settings.data, data_options(settings, {})) + size(settings.labels, options) +
-         dictionary_factor * size(settings.dictionary, options);
+/// Throws if the file cannot be read.
+double size_as_read(const std::optional<std::string>& path, const deept::DataOptions& options) {
+  return path ? static_cast<double>(deept::memory_to_read(*path, options)) : 0;
 }
 
 }  // namespace
@@ -87,7 +83,9 @@ MemoryBudget::MemoryBudget(const Settings& settings, int processes)
     : total_(settings.max_memory ? static_cast<double>(*settings.max_memory)
                                  : std::min(0.85 * free_memory() / processes, 1e18)),
       model_(size_of_weights(settings.model)),
-      fixed_(program_bytes + model_ + size_of_data(settings)) {}
+      data_(size_as_read(settings.data, data_options(settings, {}))),
+      fixed_(program_bytes + model_ + data_ + size_as_read(settings.labels, label_options(settings)) +
+             dictionary_factor * size_as_read(settings.dictionary, label_options(settings))) {}
 
 void MemoryBudget::enforce() const {
   if (const double loading = fixed_ + (loading_factor - 1) * model_; loading > total_)
@@ -97,6 +95,11 @@ void MemoryBudget::enforce() const {
   if (total_ < 8e9) mallopt(M_MMAP_THRESHOLD, 1 << 20);
 #endif
   deept::set_memory_limit(static_cast<std::size_t>(zonotope_share * (total_ - fixed_)));
+}
+
+void MemoryBudget::release_data() {
+  fixed_ -= std::exchange(data_, 0);
+  enforce();
 }
 
 std::string MemoryBudget::describe(const std::exception& error) const {

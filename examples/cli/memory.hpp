@@ -20,6 +20,9 @@ class MemoryBudget {
   /// Sets the library's limit. Throws if the model cannot even be loaded.
   void enforce() const;
 
+  /// Gives the zonotopes the share of the file of `--data`, once that is no longer held.
+  void release_data();
+
   /// The message of `error`. One about memory says how much to ask for.
   std::string describe(const std::exception& error) const;
 
@@ -28,6 +31,7 @@ class MemoryBudget {
 
   double total_;
   double model_;
+  double data_;
   double fixed_;
 };
 

@@ -51,15 +51,16 @@ class Tables(CommandTest):
         self.assert_refused("s.csv: is a Parquet file", *self.command(b"PAR1\x15\x04\x15\x00PAR1"))
 
     def test_a_large_table_takes_little_more_memory_than_its_text(self):
-        row = b"a fun film , " * 7 + b"in all\t1\n"
+        row = b"a fun film , a fun film\t1\t" + b"x" * 73 + b"\n"
         path = self.folder / "large.tsv"
         for opener in (open, functools.partial(gzip.open, compresslevel=1)):
             with opener(path, "wb") as file:  # in parts, since a child's peak starts from this process's
-                file.write(b"sentence\tlabel\n")
+                file.write(b"sentence\tlabel\tnote\n")
                 for part in range(580):
-                    file.write(b"".join(b"%03d" % ((part + i) % 997) + row[3:] for i in range(1000)))
-            command = ["predict", TEXT_MODEL, "--data", path, "--first", "1", "--json", "--max-memory"]
+                    file.write(b"".join(row.replace(b"xxx", b"%03d" % ((part + i) % 997), 1) for i in range(1000)))
+            ball = ["--norm", "2", "--radius", "0.001", "--position", "2"]
+            command = ["certify", TEXT_MODEL, "--data", path, "--first", "1", *ball, "--json", "--max-memory"]
             with subprocess.Popen([DEEPT, *command, "100MB"], stdout=subprocess.PIPE) as run:
-                self.assertEqual(json.loads(run.stdout.read())["label"], 1)
+                self.assertEqual(json.loads(run.stdout.read())["verdict"], "certified")
                 self.assertLess(os.wait4(run.pid, 0)[2].ru_maxrss * 1024, 100e6)
             self.assert_refused("but --max-memory is 60 MB", *command, "60MB")

@@ -38,7 +38,8 @@ TEST_CASE("a table of features reads the same however it was saved", "[io]") {
     CAPTURE(file);
     CHECK(rows(file) == Strings{"65 1.5=1", "30 -2=0"});
   }
-  for (const char* file : {"65,1.5\n", "6.5e+01 1.5e+00\n", "# age size\n65  1.5\n", "age|size\n65|1.5"}) {
+  for (const char* file : {"65,1.5\n", "6.5e+01 1.5e+00\n", "# age size\n65  1.5\n", "age|size\n65|1.5",
+                           "sep=,\n# Exported today\n65,1.5"}) {
     CAPTURE(file);
     CHECK(rows(file) == Strings{"65 1.5=none"});
   }
@@ -54,10 +55,10 @@ TEST_CASE("a column more than the model takes is used or named", "[io]") {
 }
 
 TEST_CASE("a bad row of features is reported, even the first", "[io]") {
-  CHECK(rows("NaN,1\n2,3,4\n\"1,234\",5\n6,7\n") ==
-        Strings{"line 1: column 1 holds 'NaN', which is not a finite number such as 1234.5",
-                "line 2: the number of fields is 3, expected 2",
-                "line 3: column 1 holds '1,234', which is not a finite number such as 1234.5", "6 7=none"});
+  CHECK(rows("NaN,1\n6,7\n2,3,4\n\"1,234\",5\n") ==
+        Strings{"line 1: column 1 holds 'NaN', which is not a finite number such as 1234.5", "6 7=none",
+                "line 3: the number of fields is 3, expected 2",
+                "line 4: column 1 holds '1,234', which is not a finite number such as 1234.5"});
 }
 
 TEST_CASE("an ambiguous table of features is refused", "[io]") {

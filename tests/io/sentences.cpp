@@ -36,7 +36,7 @@ TEST_CASE("a table reads the same however it was saved", "[io]") {
                "\xEF\xBB\xBFText,Label\r\n\"good, café\",1\r\nbad,0\r\n",
                "sep=;\nReviews, 2024;;\n\nLABEL; Sentence;\n1; good, café;\n;;\n0;bad;\n",
                ",text,sentiment\n0,\"good, café\",1\n,text,sentiment\n1,bad,0\n", "good, café\t1\nbad\t0\n",
-               "Reviews\n1,\"good, café\"\n0,bad\n",
+               "sep=,\n1,\"good, café\"\n0,bad\n",
                "{\"text\": \"good, café\", \"label\": 1}\n\n{\"Sentence\": \"bad\", \"Label\": \"0\"}");
   CAPTURE(file);
   CHECK(rows(file) == Strings{"good, café=1", "bad=0"});
@@ -91,6 +91,7 @@ TEST_CASE("a bad row is reported and the rest are read", "[io]") {
         Strings{"line 2: the number of fields is 3, expected 2", "line 3: the number of fields is 1, expected 2",
                 "line 4: the text is empty",
                 "line 5: is not valid UTF-8; save the file as UTF-8, or give its --encoding", "fine=0"});
+  CHECK(rows("a\n0,c\n") == Strings{"line 1: the number of fields is 1, expected 2", "c=0"});
   CHECK(rows("1,a,b\n0,c\n") == Strings{"line 1: the number of fields is 3, expected 2", "c=0"});
   CHECK(rows(R"(# notes
 {"text": 3}

@@ -55,6 +55,7 @@ int run_inputs(const Settings& settings, const Cluster& cluster) {
     deept::set_threads(threads);
     if (settings.thrust) use_gpu(cluster.local_rank());
     session.emplace(settings);
+    if (!session->inputs().holds_data) budget->release_data();
     if (settings.output || cluster.size() > 1) header = header_of(settings, *session);
   });
   if (!loaded) return 2;

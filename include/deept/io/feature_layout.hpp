@@ -83,7 +83,8 @@ struct FeatureLayout {
   std::optional<std::size_t> label = {};
 };
 
-/// Finds the header, if there is one. Without one every row is data, so that none is lost.
+/// Finds the header, if there is one. Without one every row is data, so that none is lost, but for a title: narrow rows
+/// of words.
 inline FeatureLayout find_feature_rows(const Table& numbers, std::string_view text, const std::string& file) {
   const std::size_t width = numbers.head.width();
   Table table{{}, {}, numbers.whole, numbers.whole};
@@ -106,7 +107,12 @@ inline FeatureLayout find_feature_rows(const Table& numbers, std::string_view te
   require_in(at_line(file, numbers.head.line), !is_odd || !counts_columns(numbers.head, 0, width),
              excerpt(numbers.head.source),
              " may be data, or a header that numbers the columns; remove it, or add a header of names above it");
-  return {numbers.whole, std::nullopt, width};
+  RowReader body = numbers.whole;
+  for (const Row& row : numbers.above) {
+    if (row.width() >= width || !is_feature_header(row)) break;
+    body.next();
+  }
+  return {body, std::nullopt, width};
 }
 
 /// The label column of a table that has one column more than the model takes, if one is obvious: "y", or the only

@@ -105,10 +105,12 @@ class RowReader {
   /// Gives each line as a row of one cell.
   static RowReader lines(std::string_view text) { return {text, '\n', false}; }
 
-  /// The next row that is not blank. A row with a problem takes up its first line only.
+  /// The next row that is neither blank nor Excel's "sep=;". A row with a problem takes up its first line only.
   std::optional<Row> next() {
     while (!rest_.empty()) {
       Row row = pop_row();
+      if (row.line == 1 && row.source.starts_with("sep=") && row.source.size() == std::string_view("sep=;").size())
+        continue;
       if (row.width() > 0 || !row.problem.empty()) return row;
     }
     return std::nullopt;

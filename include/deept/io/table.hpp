@@ -111,7 +111,7 @@ inline void require_only_title(const Table& table, const std::string& file) {
     const std::size_t width =
         row.problem.empty() ? row.width()
                             : 1 + static_cast<std::size_t>(std::ranges::count(row.source, table.body.delimiter()));
-    if (width >= table.head.width() && !row.source.starts_with("sep=")) refuse_header(table.head, row, file);
+    if (width >= table.head.width()) refuse_header(table.head, row, file);
   }
 }
 
