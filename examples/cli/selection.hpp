@@ -16,7 +16,7 @@ namespace cli {
 /// The inputs that `--first` or `--index` selects among `count`. `read(i)` gives a row of the data, and `convert(i,
 /// row)` its input. Rows that are small together, by `bytes_of(row)`, are read now, so that `read` and its file can go.
 template <class Read, class BytesOf, class Convert>
-Inputs select(const Settings& settings, Index count, Read read, BytesOf bytes_of, Convert convert) {
+Inputs select(const Settings& settings, Index count, const Read& read, BytesOf bytes_of, Convert convert) {
   constexpr std::size_t most_copied_bytes = std::size_t{2} << 20;
   if (settings.index && *settings.index >= count)
     fail("--index ", *settings.index, " is past the end: ", *settings.data, " has ", count, " inputs");

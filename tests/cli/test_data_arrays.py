@@ -65,11 +65,11 @@ class Labels(CommandTest):
         self.assertEqual([result.get("label") for result in by_name], [None, 0])
 
     def test_npz_holds_inputs_and_labels(self):
-        x, y = npy([[1, 0], [0, 1]]), array("<i8", (2,), [0, 1])
+        x, y = npy([[1, 0], [0, 1], [0, 0]]), array("<i8", (3,), [0, 1, 1])
         for content in (npz(x=x, y=y), npz(zipfile.ZIP_DEFLATED, arr_0=x, arr_1=y)):
-            self.assertEqual(self.read(content), [(3, 0), (4, 1)])
+            self.assertEqual(self.read(content), [(3, 0), (4, 1), (0, 1)])
         both = npz(x_train=npy([[0, 0]]), y_train=array("<i8", (1,), [1]), x_test=x, y_test=y)
-        self.assertEqual(self.read(both, "--array", "x_test"), [(3, 0), (4, 1)])
+        self.assertEqual(self.read(both, "--array", "x_test"), [(3, 0), (4, 1), (0, 1)])
         for message, content in (("--array", both), ("'digit' looks like labels", npz(x=x, digit=y))):
             self.assert_refused(message, "predict", self.half_plane(), "--data", self.write("x", content))
 

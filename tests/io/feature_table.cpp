@@ -39,7 +39,7 @@ TEST_CASE("a table of features reads the same however it was saved", "[io]") {
     CHECK(rows(file) == Strings{"65 1.5=1", "30 -2=0"});
   }
   for (const char* file : {"65,1.5\n", "6.5e+01 1.5e+00\n", "# age size\n65  1.5\n", "age|size\n65|1.5",
-                           "sep=,\n# Exported today\n65,1.5"}) {
+                           "People of note\n65 1.5", "sep=,\n# Exported today\n65,1.5"}) {
     CAPTURE(file);
     CHECK(rows(file) == Strings{"65 1.5=none"});
   }
@@ -50,11 +50,12 @@ TEST_CASE("a column more than the model takes is used or named", "[io]") {
   CHECK(contains(failure("a,b,sick\n1,2,0\n"), "--label-column, such as 'a' for the first or 'sick' for the last"));
   CHECK(rows("a,b,sick\n1,2,0\n", {.label_column = "sick"}) == Strings{"1 2=0"});
   CHECK(rows("1,2,0\n", {.label_column = "1"}) == Strings{"2 0=1"});
-  CHECK(contains(failure("a,class\n1,2\n"), "has 1 columns, not counting the labels, but the model takes 2"));
+  CHECK(contains(failure("a,class\n1,2\n"), "columns is 1, not counting the labels, but the model takes 2"));
   CHECK(rows("a,class\n1,2\n", {.label_column = DataOptions::no_labels}) == Strings{"1 2=none"});
 }
 
 TEST_CASE("a bad row of features is reported, even the first", "[io]") {
+  CHECK(rows("a,b\nred,big\n1,2\n").size() == 2);
   CHECK(rows("NaN,1\n6,7\n2,3,4\n\"1,234\",5\n") ==
         Strings{"line 1: column 1 holds 'NaN', which is not a finite number such as 1234.5", "6 7=none",
                 "line 3: the number of fields is 3, expected 2",

@@ -60,6 +60,7 @@ TEST_CASE("columns and keys may be chosen", "[io]") {
   const DataOptions named{.text_columns = {"review"}, .label_column = "mood"};
   CHECK(rows("Review,label,mood\na,0,1\n", named) == Strings{"a=1"});
   CHECK(rows(R"({"review": "a", "label": 0, "mood": 1})", named) == Strings{"a=1"});
+  CHECK(rows("review,label\na,1\n", {.text_columns = {"1"}}) == Strings{"a=1"});
   CHECK(rows("7,0,a\n", {.text_columns = {"3"}, .label_column = "2"}) == Strings{"a=0"});
   CHECK(rows("text,label\na,1\n", {.label_column = DataOptions::no_labels}) == Strings{"a=none"});
   CHECK(read("q,r\na,b\n", {.text_columns = {"r", "q"}}).at(0).text_pair == "a");

@@ -79,12 +79,19 @@ inline std::size_t measure_text(const std::filesystem::path& path, std::size_t l
   return bytes;
 }
 
-/// All that `decode_file` gives, with "\n" for line breaks. It takes no more memory than that.
-inline std::string read_text(const std::filesystem::path& path, std::size_t limit = max_file_bytes,
-                             const std::string& encoding = "") {
+/// All that `decode_file` gives. It takes no more memory than that.
+inline std::string read_decoded(const std::filesystem::path& path, std::size_t limit,
+                                const std::string& encoding = "") {
   std::string text;
   text.reserve(measure_text(path, limit, encoding));
   decode_file(path, limit, encoding, [&](std::string_view piece) { text += piece; });
+  return text;
+}
+
+/// The same with "\n" for line breaks. Throws `FileError` at a NUL.
+inline std::string read_text(const std::filesystem::path& path, std::size_t limit = max_file_bytes,
+                             const std::string& encoding = "") {
+  std::string text = read_decoded(path, limit, encoding);
   std::size_t kept = std::min(text.find('\r'), text.size());
   for (std::size_t at = kept; at < text.size(); ++at) {
     if (text[at] != '\r' || text[at + 1] != '\n') text[kept++] = text[at] == '\r' ? '\n' : text[at];

@@ -83,8 +83,7 @@ struct FeatureLayout {
   std::optional<std::size_t> label = {};
 };
 
-/// Finds the header, if there is one. Without one every row is data, so that none is lost, but for a title: narrow rows
-/// of words.
+/// Finds the header, if there is one. Only a title is left out: rows of words that do not fit the table.
 inline FeatureLayout find_feature_rows(const Table& numbers, std::string_view text, const std::string& file) {
   const std::size_t width = numbers.head.width();
   Table table{{}, {}, numbers.whole, numbers.whole};
@@ -92,10 +91,9 @@ inline FeatureLayout find_feature_rows(const Table& numbers, std::string_view te
     table.head = *table.body.next();
     if (table.body.delimiter() == ' ' && table.head.source.starts_with("# "))
       table.head.cells.erase(table.head.cells.begin());
-    // Of several rows of words, the last is the header.
-    const bool is_last = i + 1 >= numbers.above.size() || !is_feature_header(numbers.above[i + 1]) ||
-                         numbers.above[i + 1].width() < width;
-    if (table.head.width() >= width && is_last && is_feature_header(table.head)) {
+    // Spaces also split a title, or the name of a single column.
+    const bool fits = table.body.delimiter() == ' ' ? table.head.width() == width : table.head.width() >= width;
+    if (fits && is_feature_header(table.head)) {
       for (const Row& row : table.above) {
         if (row.width() >= width && std::ranges::any_of(row.cells, is_feature)) refuse_header(table.head, row, file);
       }
@@ -109,7 +107,7 @@ inline FeatureLayout find_feature_rows(const Table& numbers, std::string_view te
              " may be data, or a header that numbers the columns; remove it, or add a header of names above it");
   RowReader body = numbers.whole;
   for (const Row& row : numbers.above) {
-    if (row.width() >= width || !is_feature_header(row)) break;
+    if (!is_feature_header(row)) break;
     body.next();
   }
   return {body, std::nullopt, width};
@@ -155,7 +153,7 @@ inline FeatureLayout find_feature_layout(std::string_view text, std::size_t feat
                name(layout.features.front()), " for the first or ", name(layout.features.back()), " for the last");
     std::erase(layout.features, *layout.label);
   }
-  require_in(where, layout.features.size() == features, "has ", layout.features.size(), " columns", aside,
+  require_in(where, layout.features.size() == features, "the number of columns is ", layout.features.size(), aside,
              ", but the model takes ", features, " features");
   if (!options.wants_labels()) layout.label.reset();
   return layout;

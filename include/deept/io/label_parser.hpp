@@ -70,7 +70,7 @@ class LabelParser {
   /// Lets the labels decide. `label_at(i)` gives each of `count`, or nothing, and is called only if some class is named
   /// by a number other than its index. Throws a `FileError` that names `file` if they can be read in two ways.
   template <class LabelAt>
-  static LabelParser infer(const std::vector<std::string>& class_names, std::size_t count, LabelAt label_at,
+  static LabelParser infer(const std::vector<std::string>& class_names, std::size_t count, const LabelAt& label_at,
                            const std::string& file) {
     std::set<double> named;
     for (std::size_t i = 0; i < class_names.size(); ++i) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <iterator>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -38,7 +39,8 @@ class SentenceTable final : public SentenceSource {
     const auto& chosen = options.text_columns;
     const bool is_named = !chosen.empty() && !numbered_column(chosen[0]);
     const std::string name = is_named ? fold(chosen[0]) : "";
-    const Names usual{"sentence", "text", "sentence1", "text1", "text_a", "premise", "question1"};
+    Names usual{"sentence", "text", "sentence1", "text1", "text_a", "premise", "question1"};
+    if (!chosen.empty()) std::ranges::copy(plain_label_names(), std::back_inserter(usual));
     if (const auto table = find_header(rows_.text(), is_named ? Names{name} : usual, file_)) {
       read_headed(*table, options);
     } else {
@@ -118,7 +120,7 @@ class SentenceTable final : public SentenceSource {
     throw FileError(
         concat(file_, ": its first ", max_header_row,
                " rows hold no header with a column 'sentence' or 'text', and no row of a numeric label and a text; ",
-               how_to_name));
+               "start a list of sentences with the line 'text', or ", how_to_name));
   }
 
   void choose_columns(const std::vector<std::string>& names, const DataOptions& options, const std::string& where) {
