@@ -1,7 +1,8 @@
 import gzip
 import math
 
-from harness import MODELS, SENTENCE, TEXT_MODEL, CommandTest, deept, npy, safetensors
+from data_files import png
+from harness import SENTENCE, TEXT_MODEL, CommandTest, deept, npy, safetensors
 
 
 class Refusals(CommandTest):
@@ -71,7 +72,7 @@ class Refusals(CommandTest):
             images,
             gzip.compress(images),
             b"\0\0\x08\x01\0\0\0\x02ab",
-            (MODELS / "seven.png").read_bytes(),
+            png([[0, 0]]),
         ):
             self.assert_refused("truncated", "predict", self.half_plane(), "--data", self.write("x", content[:-1]))
         for name, message in (("model.safetensors", "is truncated"), ("config.json", "unexpected end")):

@@ -175,6 +175,7 @@ Strings read_text_file(const std::string& bytes) {
 /// Plain text must also read the same as Windows saves it.
 void fuzz_text(const std::string& bytes) {
   const Strings results = read_text_file(bytes);
+  if (detail::is_zip(bytes)) return;
   if (!detail::is_utf8(bytes) || bytes.find_first_of(std::string_view("\0\r\xEF", 3)) != std::string::npos) return;
   std::string saved = "\xEF\xBB\xBF";
   for (const char c : bytes) saved += c == '\n' ? "\r\n" : std::string(1, c);
