@@ -32,7 +32,7 @@ inline std::string_view without_trailing_space(std::string_view text) {
 /// One token a line, ids counting from 0. As in Hugging Face, a blank line uses up an id, a repeated token takes its
 /// last, and only a line feed ends a line. Throws `FileError`, for instance if [UNK] is missing.
 inline Vocabulary read_vocabulary(const std::filesystem::path& vocab_txt) {
-  const std::string file = vocab_txt.string(), text = read_text(vocab_txt, max_vocabulary_bytes);
+  const std::string file = vocab_txt.string(), text = read_decoded(vocab_txt, max_vocabulary_bytes);
   const char line_end = text.find('\n') == std::string::npos ? '\r' : '\n';  // unless the file has none
   Vocabulary ids;
   std::string_view rest = text;
