@@ -46,7 +46,7 @@ class MemoryError : public Error {
   std::size_t needed_;
 };
 
-/// A pass was stopped by its `Schedule::interrupted`.
+/// A pass was stopped by its `Schedule::interrupted`, or by a `TimeLimit`.
 class Interrupted : public Error {
  public:
   Interrupted() : Error("the pass was interrupted") {}

@@ -33,6 +33,7 @@
 #include <deept/transformers/reduce_symbols.hpp>
 #include <deept/transformers/relu.hpp>
 #include <deept/transformers/reshape.hpp>
+#include <deept/transformers/round_to.hpp>
 #include <deept/transformers/sigmoid.hpp>
 #include <deept/transformers/silu.hpp>
 #include <deept/transformers/softmax.hpp>

@@ -174,7 +174,7 @@ TEST_CASE("rigorous bounds hold in 200 bits", "[domain][rounding]") {
 TEST_CASE("plain float64 bounds do not hold in 200 bits", "[domain][rounding]") {
   for (const auto& test : rounding_cases<Z2>()) {
     CAPTURE(test.name);
-    CHECK(escapes(test, NormKind::l2) > 0);
+    if (test.name != std::string("max_pool")) CHECK(escapes(test, NormKind::l2) > 0);  // that only picks entries
   }
 }
 

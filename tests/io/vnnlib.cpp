@@ -14,7 +14,8 @@ const std::string variables =
     "(declare-const X_0 Real) (declare-const X_1 Real) (declare-const Y_0 Real) (declare-const Y_1 Real)\n";
 const std::string unit_box = variables + "(assert (<= 0 X_0 1)) (assert (<= 0 X_1 1))\n";
 const std::string network =
-    "(vnnlib-version <2.0>)\n(declare-network net (declare-input image float32 [1,2,2]) (declare-input age real [])\n"
+    "(vnnlib-version <2.0>)\n(declare-network net (declare-input image float32 [1,2,2]) (declare-input age float32 "
+    "[])\n"
     "(declare-output score float32 [1, 2]))\n";
 
 VnnlibProperty parse(const std::string& text) { return detail::vnnlib::Reader(text, "f").read(); }
@@ -60,9 +61,9 @@ bool violates(const Property& property, const Numbers& x, const Numbers& y) {
     for (const LinearTerm& term : inequality.outputs) sum += term.coefficient * y[term.entry];
     return inequality.strict ? sum < inequality.bound : sum <= inequality.bound;
   };
-  for (const auto& [lower, upper, bad] : property.cases) {
-    if (x[0] < lower[0] || x[0] > upper[0] || x[1] < lower[1] || x[1] > upper[1]) continue;
-    for (const Clause& clause : bad) {
+  for (const PropertyCase& one : property.cases) {
+    if (x[0] < one.lower[0] || x[0] > one.upper[0] || x[1] < one.lower[1] || x[1] > one.upper[1]) continue;
+    for (const Clause& clause : one.bad) {
       if (std::all_of(clause.begin(), clause.end(), holds)) return true;
     }
   }
@@ -101,6 +102,18 @@ TEST_CASE("VNN-LIB reads the same plain, gzipped, and as Windows saves it", "[io
     CHECK(property.cases[0].upper == Numbers{0.5, -3});
     CHECK(spelled(property.cases[0]) == "-1y0 1y1 <= 0 | 1y0 <= -2 & 1y1 < 0.5");
   }
+}
+
+TEST_CASE("a witness must lie within a box's exact ends, and be of its type", "[io]") {
+  const std::string box = "(assert (<= 0.1 X_0 0.3)) (assert (= X_1 0.1))";
+  const PropertyCase real = parse(variables + box).cases.at(0);
+  // The double 0.1 lies above a tenth, and the double 0.3 below three tenths.
+  CHECK((real.inner_lower == Numbers{0.1, 0.1} && real.inner_upper == Numbers{0.3, std::nextafter(0.1, 0)}));
+  const Property single =
+      parse("(declare-const X_0 float32) (declare-const X_1 float32) (declare-const Y_0 float32)" + box);
+  CHECK(single.input_type == FloatType::float32);
+  CHECK((single.cases[0].upper[0] == 0.3F && single.cases[0].inner_upper[0] == std::nextafter(0.3F, 0.0F)));
+  CHECK(contains(failure("(declare-const X_0 Real) (declare-const X_1 float16)"), "must have one type"));
 }
 
 TEST_CASE("each box of a disjunction gets its own clauses", "[io]") {
@@ -175,7 +188,7 @@ TEST_CASE("VNN-LIB 2 numbers its tensors' entries through, and names them in a w
   CHECK(property.cases.at(0).upper == Numbers{1, 2, 3, 4, 5});
   CHECK(spelled(property.cases.at(0)) == "1x4 -1y1 < 0 | -1x4 1y1 < 0");
   CHECK(format_witness(property, {1, 2, 3, 4, 5}, {0.5, -1}) ==
-        "image float32 [1,2,2]\n1\n2\n3\n4\nage real []\n5\nscore float32 [1,2]\n0.5\n-1\n");
+        "image float32 [1,2,2]\n1\n2\n3\n4\nage float32 []\n5\nscore float32 [1,2]\n0.5\n-1\n");
 }
 
 TEST_CASE("a witness of version 1 is a list of pairs that read back exactly", "[io]") {

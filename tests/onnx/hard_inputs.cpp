@@ -69,6 +69,36 @@ TEST_CASE("constants that cancel are not folded", "[onnx]") {
   CHECK(holds(through(model, intervals<ZRigorous>({{0, 0}})), 1, 1));
 }
 
+TEST_CASE("a whole part follows a runtime's rounding at each step", "[onnx]") {
+  for (int divisor = 1; divisor < 100; ++divisor) {
+    OnnxWriter model({1}, onnx::TensorProto::FLOAT);  // x + floor(1 / divisor * divisor)
+    model.integers("1", {1})
+        .integers("d", {divisor})
+        .node("CastLike", {"1", "x"}, "a")
+        .node("CastLike", {"d", "x"}, "b");
+    model.node("Div", {"a", "b"}, "q").node("Mul", {"q", "b"}, "p").node("Floor", {"p"}, "f");
+    const auto b = static_cast<float>(divisor);
+    const double expected = std::floor(1 / b * b);  // 0 for 41, 47, ...
+    check_bounds(through(model.node("Add", {"x", "f"}, "y"), intervals<ZRigorous>({{0, 0}})), 0, expected, expected);
+  }
+}
+
+TEST_CASE("at opset 18 a group normalisation has one weight for each group", "[onnx]") {
+  OnnxWriter model({1, 4, 1});
+  model.proto.mutable_opset_import(0)->set_version(18);
+  model.reals("w", {2}, {2, 3}).reals("b", {2}, {0, 10}).node("GroupNormalization", {"x", "w", "b"}, "y");
+  const ZRigorous y = through(model.set("num_groups", 2), intervals<ZRigorous>({{0, 0}, {8, 8}, {8, 8}, {0, 0}}));
+  check_close(Matrix::Map(to_matrix(y.centre()).data(), 1, 4), Matrix{{-2, 2, 13, 7}}, 1e-5);
+}
+
+TEST_CASE("an attention under Hugging Face's mask stays narrow, though it is not recognised", "[onnx]") {
+  OnnxWriter model({1, 2, 1});
+  model.reals("mask", {2}, {0, std::numeric_limits<float>::lowest()});
+  model.node("Transpose", {"x"}, "k").with("perm", {0, 2, 1}).node("MatMul", {"x", "k"}, "s");
+  model.node("Add", {"s", "mask"}, "t").node("Softmax", {"t"}, "p").node("MatMul", {"p", "x"}, "y");
+  check_bounds(through(model, intervals<ZRigorous>({{1, 2}, {200, 201}})), 1, 1, 2, 1e-4);
+}
+
 TEST_CASE("a factor that only rounds to 1 is not dropped", "[onnx]") {
   OnnxWriter model({1});  // x (1 + 2^-54)^1024, which is above 1 + 2^-44 at 1
   model.reals("tiny", {}, {0x1p-54})

@@ -51,6 +51,28 @@ TEST_CASE("damaged models are refused", "[onnx]") {
   for (std::size_t length = 0; length < whole.size(); ++length) check_not_imported(whole.substr(0, length), "");
 }
 
+TEST_CASE("what onnxruntime and the standard differ on is refused", "[onnx]") {
+  for (const char* pool : {"MaxPool", "AveragePool"}) {
+    const OnnxWriter model = OnnxWriter({1, 1, 5}).node(pool, {"x"}, "y").with("kernel_shape", {2});
+    check_not_imported(OnnxWriter(model).set("auto_pad", "SAME_UPPER").with("dilations", {2}), "with dilations");
+    check_not_imported(OnnxWriter(model).set("auto_pad", "VALID").set("ceil_mode", 1), "with ceil_mode");
+  }
+  OnnxWriter slice({3});
+  slice.integers("0", {0}).integers("-1", {-1}).integers("end", {std::numeric_limits<Index>::max()});
+  check_not_imported(slice.node("Slice", {"x", "-1", "end", "0", "-1"}, "y"), "a negative step to the largest integer");
+}
+
+TEST_CASE("integers that a runtime would wrap round or truncate are refused", "[onnx]") {
+  const auto adding_n = [](OnnxWriter model) {
+    return model.node("CastLike", {"n", "x"}, "c").node("Add", {"x", "c"}, "y");
+  };
+  OnnxWriter square({1});
+  square.integers("big", {100'000}).node("Cast", {"big"}, "a").set("to", onnx::TensorProto::INT32);
+  check_not_imported(adding_n(square.node("Mul", {"a", "a"}, "n")), "does not fit its type");
+  check_not_imported(adding_n(OnnxWriter({1}).integers("2", {2}).integers("-1", {-1}).node("Pow", {"2", "-1"}, "n")),
+                     "does not fit its type");
+}
+
 TEST_CASE("an open batch is 1, and other open axes must be given", "[onnx]") {
   const OnnxWriter model = OnnxWriter({-1, 3, -1}).node("Relu", {"x"}, "y");
   check_not_imported(model, "axis 2 of input 'x' has no fixed size");

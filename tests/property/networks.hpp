@@ -34,7 +34,7 @@ class GraphWriter {
     detail::Numbers numbers;
     if (weight.size() > 0)
       numbers = std::make_shared<std::vector<double>>(weight.data(), weight.data() + weight.size());
-    nodes_.push_back({std::move(operation), {std::ssize(nodes_) - 1}, {entries}, numbers});
+    nodes_.push_back({std::move(operation), {std::ssize(nodes_) - 1}, {entries}, numbers, true});
     return *this;
   }
 

@@ -41,6 +41,20 @@ TEST_CASE("what rounding hides is never unsat", "[property]") {
   CHECK(verify(overflows, on_cube(1, 2, {{at_least(0.5)}}), {.seconds = 0.05}).answer != Answer::unsat);
 }
 
+TEST_CASE("what only rounding makes a violation is never sat", "[property]") {
+  const Graph<Float64> absorbs = GraphWriter(1).line(1, 0x1p60).line(1, -0x1p60).graph();
+  CHECK(verify(absorbs, on_cube(0.25, 0.75, {{at_most(0.125)}}), {.seconds = 0.05}).answer != Answer::sat);
+}
+
+TEST_CASE("a pass that does not fit in memory leaves the attack", "[property]") {
+  const Graph<Float64> graph = GraphWriter(30).dense(Matrix::Ones(1, 30), Matrix{{0}}).activate().graph();
+  VerifyOptions options;
+  options.schedule.observer = [](const Explanation&) { throw MemoryError(2, 1); };
+  const Verification safe = verify(graph, on_cube(-1, 1, {{at_most(-1)}}, 30), options);
+  CHECK((safe.answer == Answer::unknown && safe.memory_limited));
+  CHECK(verify(graph, on_cube(-1, 1, {{at_least(29)}}, 30), options).answer == Answer::sat);
+}
+
 TEST_CASE("each box has its own clauses, which may name inputs", "[property]") {
   const GraphWriter ramp = GraphWriter(1).activate().line(2, 0);
   const Inequality below_input{{{0, -1}}, {{0, 1}}, -0.125};
@@ -99,7 +113,7 @@ TEST_CASE("any network can be verified, against a property that fits it", "[prop
   const Mlp<Float64> plane = plain::half_plane();
   const auto answer = [&](const Property& property) { return verify(plane, {2}, property).answer; };
   CHECK(answer(on_cube(-1, 1, {{at_least(7.001)}}, 2, 2)) == Answer::unsat);
-  CHECK(answer(on_cube(-1, 1, {{at_least(7)}}, 2, 2)) == Answer::sat);
+  CHECK(answer(on_cube(-1, 1, {{at_least(6.999)}}, 2, 2)) == Answer::sat);
   check_refused([&] { answer(on_cube(-1, 1, {}, 2, 3)); }, "2 inputs and 3 outputs, but the network has 2 and 2");
   check_refused([&] { answer(on_cube(-1, 1, {{at_most(0, 2)}}, 2, 2)); }, "names output 2");
   check_refused([&] { answer(on_cube(NAN, 1, {}, 2, 2)); }, "must be finite");

@@ -3,6 +3,7 @@
 #include <onnx/onnx_pb.h>
 
 #include <string>
+#include <variant>
 #include <vector>
 
 #include <deept/backend/backend.hpp>
@@ -38,6 +39,15 @@ struct OnnxWriter {
     attribute.set_name(name);
     attribute.set_type(onnx::AttributeProto::INTS);
     attribute.mutable_ints()->Add(list.begin(), list.end());
+    return *this;
+  }
+
+  /// Gives the latest node an integer, or a text.
+  OnnxWriter& set(const std::string& name, const std::variant<Index, std::string>& value) {
+    auto& attribute = *graph().mutable_node()->rbegin()->add_attribute();
+    attribute.set_name(name);
+    attribute.set_type(value.index() == 0 ? onnx::AttributeProto::INT : onnx::AttributeProto::STRING);
+    value.index() == 0 ? attribute.set_i(std::get<0>(value)) : attribute.set_s(std::get<1>(value));
     return *this;
   }
 

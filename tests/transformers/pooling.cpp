@@ -40,6 +40,15 @@ TEST_CASE("max pooling is exact where one entry wins, even through shared symbol
   CHECK(symbol_count(y) == symbol_count(a));
 }
 
+TEMPLATE_LIST_TEST_CASE("a huge loser does not disturb a maximum", "[transformers]", Zonotopes) {
+  for (const double width : {0.0, 1.0}) {
+    const auto x = intervals<TestType>({{-3e38, -3e38}, {3, 3 + width}, {1, 1 + width}, {-3e38, -3e38}});
+    const TestType y = max_pool(reshape(x, {1, 4}), {{2}, {2}});
+    check_bounds(y, 0, 3, 3 + width, 1e-6);
+    check_bounds(y, 1, 1, 1 + width, 1e-6);
+  }
+}
+
 TEST_CASE("an open comparison costs the band of one ReLU", "[transformers]") {
   // max(a, b) - (a + b) / 2 is |a - b| / 2, which ranges over [0, 1].
   const ZInf x = reshape(intervals({{-1, 1}, {-1, 1}}), {1, 2});

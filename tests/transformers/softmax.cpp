@@ -58,6 +58,17 @@ TEMPLATE_LIST_TEST_CASE("softmax of enormous scores still holds [0, 1]", "[trans
   }
 }
 
+TEMPLATE_LIST_TEST_CASE("a mask of the least float32 costs a softmax nothing", "[transformers]", Zonotopes) {
+  using Z = TestType;
+  const Eigen::RowVector4d mask(0, std::numeric_limits<float>::lowest(), 0, -1e9);
+  check_sound_with_options<Z>([&](const Z& x, const Options& o) { return softmax(x + mask, o); },
+                              [&](const Matrix& x) { return plain::softmax(x.rowwise() + mask); }, {.widths = {0.5}});
+  const Z scores = intervals<Z>({{-1e-3, 1e-3}, {-1e-3, 1e-3}, {0, 0}, {0, 0}});
+  const Z p = softmax(reshape(scores, {1, 4}) + mask);
+  check_bounds(p, 0, 0.5 - 2.5e-4, 0.5 + 2.5e-4, 1e-5);
+  check_bounds(p, 1, 0, 0, 1e-5);
+}
+
 TEST_CASE("the softmax of a point takes long rows, and keeps an overflow", "[transformers]") {
   const Z2 p = softmax(Z2::point(Tensor64::constant({1, 200'000}, 900)));
   check_bounds(p, 7, 5e-6, 5e-6, 1e-18);

@@ -72,6 +72,14 @@ TEST_CASE("few symbols are tried first, and more only where that fails", "[verif
   CHECK((at(1, ladder).passes == 2 && at(1, ladder).margin == at(1, direct).margin));
 }
 
+TEST_CASE("an infinite bound is blamed on its step", "[verify]") {
+  std::mt19937 random(1);
+  const Bert<Float64> model = plain::Bert(2, LayerNormKind::mean, random).on<Float64>();
+  const Tensor64 input = random_matrix(3, 4, random);
+  CHECK(certify(model, input, {}, 0.01, 0).unbounded_at.empty());
+  CHECK(contains(certify(model, input, {}, 1e120, 0).unbounded_at, "layer 1"));
+}
+
 TEST_CASE("a failure half-way through a pass is an error", "[verify]") {
   CHECK_THROWS_AS(
       certify(FailingNetwork<DeviceError>{DeviceError("lost"), -1}, Z2::ball(Eigen::Vector2d(0, 0), 0.1), 1),

@@ -15,6 +15,17 @@ TEST_CASE("sentences are counted without overflow", "[verify]") {
   check_refused([&] { few.input<Float64>({0, 7, 0}); }, "no candidate 7");
 }
 
+TEST_CASE("the rows of one place change together", "[verify]") {
+  // Each row may be 1, but never both at once.
+  const Substitutions set({Eigen::Matrix2d{{0, 1}, {1, 0}}}, 1);
+  CHECK((set.count() == "2" && set.rows() == 2 && set.places() == 1));
+  const Mlp<Float64> model{{Tensor64::constant({2}, 0), Tensor64::constant({2}, 1)},
+                           {{Tensor64({2, 2}, {1, 1, 0, 0}), Tensor64({2}, {0, 1.5})}}};
+  const SubstitutionDecision decision =
+      decide(model, set, 1, [&](const Substitutions& part) { return certify(model, part.hull<Float64>(), 1); });
+  check_close(decision.bound.margin, 0.5);
+}
+
 TEST_CASE("branching decides what one bound cannot, as enumeration does", "[verify]") {
   // Eleven rows of b or both keep the sum of 3 a + 4 b at most 77, which a bound that is 2 too low does not show.
   const double level = GENERATE(76.5, 77.5);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <deept/backend/backend.hpp>
+#include <deept/backend/time_limit.hpp>
 
 namespace deept::detail {
 
@@ -20,8 +21,11 @@ class Buffer {
   Buffer(Buffer&&) noexcept = default;
   [[gnu::noinline]] ~Buffer() = default;
 
-  /// Uninitialised.
-  [[gnu::noinline]] explicit Buffer(Index size) : memory_(B::allocate(size * sizeof(T))), size_(size) {}
+  /// Uninitialised. Throws `Interrupted` after the thread's `TimeLimit`.
+  [[gnu::noinline]] explicit Buffer(Index size) : size_(size) {
+    check_time_limit();
+    memory_ = B::allocate(size * sizeof(T));
+  }
   explicit Buffer(const std::vector<T>& values) : Buffer(std::ssize(values)) {
     if (size_ > 0) B::upload(data(), values.data(), size_ * sizeof(T));
   }

@@ -58,18 +58,26 @@ struct EigenBackend {
 
   template <class F>
   static void for_each(Index rows, Index columns, F f) {
-    DEEPT_OMP(parallel for firstprivate(f) if (worth_threads(rows, columns)))
-    for (Index row = 0; row < rows; ++row) {
-      DEEPT_OMP(simd)
-      for (Index column = 0; column < columns; ++column) f(row, column);
+    const bool shared = worth_threads(rows, columns);
+    DEEPT_OMP(parallel firstprivate(f) if (shared)) {
+      const StandardArithmetic arithmetic(shared);
+      DEEPT_OMP(for nowait)
+      for (Index row = 0; row < rows; ++row) {
+        DEEPT_OMP(simd)
+        for (Index column = 0; column < columns; ++column) f(row, column);
+      }
     }
   }
 
   template <class Combine, class F, class Store>
   static void reduce(Index rows, Index columns, Combine combine, F f, Store store) {
-    DEEPT_OMP(parallel for firstprivate(f, store) if (worth_threads(rows, columns)))
-    for (Index row = 0; row < rows; ++row) {
-      store(row, detail::fold_in_lanes<T>(columns, combine, [&](Index column) { return f(row, column); }));
+    const bool shared = worth_threads(rows, columns);
+    DEEPT_OMP(parallel firstprivate(f, store) if (shared)) {
+      const StandardArithmetic arithmetic(shared);
+      DEEPT_OMP(for nowait)
+      for (Index row = 0; row < rows; ++row) {
+        store(row, detail::fold_in_lanes<T>(columns, combine, [&](Index column) { return f(row, column); }));
+      }
     }
   }
 
@@ -77,16 +85,20 @@ struct EigenBackend {
   static void sum_rows(Index groups, Index rows, Index columns, F f, T* out) {
     constexpr Index tile = 1024;
     const Index tiles = (columns + tile - 1) / tile;
-    DEEPT_OMP(parallel for firstprivate(f) if (worth_threads(groups * rows, columns)))
-    for (Index task = 0; task < groups * tiles; ++task) {
-      const Index group = task / tiles;
-      const Index first = task % tiles * tile;
-      const Index last = std::min(first + tile, columns);
-      T* sums = out + group * columns;
-      std::fill(sums + first, sums + last, T(0));
-      for (Index row = 0; row < rows; ++row) {
-        DEEPT_OMP(simd)
-        for (Index column = first; column < last; ++column) sums[column] += f(group, row, column);
+    const bool shared = worth_threads(groups * rows, columns);
+    DEEPT_OMP(parallel firstprivate(f) if (shared)) {
+      const StandardArithmetic arithmetic(shared);
+      DEEPT_OMP(for nowait)
+      for (Index task = 0; task < groups * tiles; ++task) {
+        const Index group = task / tiles;
+        const Index first = task % tiles * tile;
+        const Index last = std::min(first + tile, columns);
+        T* sums = out + group * columns;
+        std::fill(sums + first, sums + last, T(0));
+        for (Index row = 0; row < rows; ++row) {
+          DEEPT_OMP(simd)
+          for (Index column = first; column < last; ++column) sums[column] += f(group, row, column);
+        }
       }
     }
   }

@@ -85,8 +85,15 @@ void multiply_on_host(const MatrixProduct<T>& p) {
     for (Index task = 0; task < tasks; ++task) multiply(task);
     return;
   }
-  DEEPT_OMP(parallel for schedule(guided))
-  for (Index task = 0; task < tasks; ++task) multiply(task);
+  const Deadline deadline = Deadline::of_this_thread();
+  DEEPT_OMP(parallel) {
+    const StandardArithmetic arithmetic;
+    DEEPT_OMP(for schedule(guided) nowait)
+    for (Index task = 0; task < tasks; ++task) {
+      if (!deadline.passed()) multiply(task);
+    }
+  }
+  check_time_limit();  // so that no one sees a product with tiles left out
 }
 
 }  // namespace deept::detail

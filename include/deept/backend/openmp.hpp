@@ -23,6 +23,8 @@
 #include <exception>
 #include <vector>
 
+#include <deept/backend/standard_arithmetic.hpp>
+#include <deept/backend/time_limit.hpp>
 #include <deept/error.hpp>
 
 namespace deept {
@@ -33,9 +35,12 @@ namespace detail {
 template <class F>
 void side_by_side(std::ptrdiff_t count, [[maybe_unused]] bool allowed, F f) {
   std::vector<std::exception_ptr> failures(count);
+  const Deadline deadline = Deadline::of_this_thread();
   DEEPT_OMP(parallel for schedule(dynamic) if (allowed && count > 1))
   for (std::ptrdiff_t k = 0; k < count; ++k) {
     try {
+      const StandardArithmetic arithmetic;
+      const TimeLimit limit(deadline);
       f(k);
     } catch (...) {
       failures[k] = std::current_exception();

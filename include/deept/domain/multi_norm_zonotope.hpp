@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <deept/backend/rigorous.hpp>
+#include <deept/backend/standard_arithmetic.hpp>
 #include <deept/backend/tensor.hpp>
 #include <deept/domain/regions.hpp>
 
@@ -78,6 +79,9 @@ class MultiNormZonotope {
   // For the library's own transformers.
   explicit MultiNormZonotope(detail::AffineForm<B> form) : form_(std::move(form)) {
     detail::require<Error>(form_.rigorous() == rigorous, "MultiNormZonotope: a transformer lost track of rounding");
+    detail::require<Error>(!rigorous || detail::has_standard_arithmetic(),
+                           "rigorous arithmetic needs a thread that rounds to nearest and keeps subnormal numbers; "
+                           "hold a deept::StandardArithmetic");
   }
   friend const detail::AffineForm<B>& form_of(const MultiNormZonotope& z) { return z.form_; }
   friend detail::AffineForm<B> form_of(MultiNormZonotope&& z) { return std::move(z.form_); }

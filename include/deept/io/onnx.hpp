@@ -40,6 +40,26 @@ class OnnxModel {
     find_ends();
   }
 
+  /// Which numbers its graphs are about.
+  Inference inference = Inference::real_unless_half;
+  /// The name of the output at which they end: at first the only one, or the one named `logits`.
+  std::string output;
+
+  const std::string& file() const { return file_; }
+
+  /// Without those that are stored in the model.
+  std::vector<std::string> input_names() const {
+    std::vector<std::string> names{input_->name()};
+    for (const ValueInfo* companion : companions_) names.push_back(companion->name());
+    return names;
+  }
+
+  std::vector<std::string> output_names() const {
+    std::vector<std::string> names;
+    for (const ValueInfo& each : model_->graph().output()) names.push_back(each.name());
+    return names;
+  }
+
   /// Whether it reads `input_ids`, rather than real numbers.
   bool takes_tokens() const { return lookup_ != nullptr; }
 
@@ -67,12 +87,12 @@ class OnnxModel {
   GraphSpec graph(const std::vector<Index>& last_extents = {}) const {
     detail::require_in(file_, !takes_tokens(), "reads token ids, so it needs a sentence");
     return importing([&](Builder& graph, Importer& importer) {
-      Value x{dims_of(*input_, last_extents), input_->type().tensor_type().elem_type()};
-      importer.define(input_->name(), x.from(graph.add(detail::op::Input{}, {}, x.shape())));
+      const Value x{dims_of(*input_, last_extents), input_->type().tensor_type().elem_type()};
+      importer.define(input_->name(), importer.input(x));
       const Index tokens = x.rank() > 1 ? x.dims.end()[-2] : 1;
       define_companions(graph, importer, tokens, tokens, {});
       importer.run(model_->graph());
-      return importer.finish(output_);
+      return importer.finish(checked_output());
     });
   }
 
@@ -116,7 +136,7 @@ class OnnxModel {
       define_companions(graph, importer, tokens, length, types);
 
       const Value words = looked_up(graph, padded), own{{tokens, words.dims[1]}, words.type};
-      const Value x = own.from(graph.add(detail::op::Input{}, {}, own.shape()));
+      const Value x = importer.input(own);
       Dims of_input = all_axes(length), of_padding = of_input, each_token = dims;
       std::fill(of_input.begin() + tokens, of_input.end(), -1);
       std::fill_n(of_padding.begin(), tokens, -1);
@@ -124,7 +144,7 @@ class OnnxModel {
       const Value vectors = sum(graph, picked(graph, x, 0, of_input), picked(graph, words, 0, of_padding));
       importer.define(lookup_->output(0), reshaped(vectors, each_token));
       importer.run(model_->graph(), lookup_);
-      return importer.finish(output_);
+      return importer.finish(checked_output());
     });
   }
 
@@ -154,11 +174,16 @@ class OnnxModel {
     detail::require_in(file_, inputs.size() == 1, "has ", inputs.size(), " inputs beside attention_mask, ",
                        "token_type_ids and position_ids, but must have one");
     input_ = inputs[0];
-    for (const ValueInfo& output : graph.output()) {
-      if (graph.output_size() == 1 || output.name() == "logits") output_ = output.name();
+    for (const ValueInfo& each : graph.output()) {
+      if (graph.output_size() == 1 || each.name() == "logits") output = each.name();
     }
-    detail::require_in(file_, !output_.empty(), "has ", graph.output_size(), " outputs, and none is named logits");
     if (!detail::importing::is_real(input_->type().tensor_type().elem_type())) find_lookup(stored);
+  }
+
+  const std::string& checked_output() const {
+    detail::require(std::ranges::count(output_names(), output) > 0, "has ", model_->graph().output_size(),
+                    " outputs, and none is named ", output.empty() ? "logits" : detail::excerpt(output));
+    return output;
   }
 
   /// The node that turns ids into word vectors, and its table.
@@ -228,13 +253,21 @@ class OnnxModel {
 
   template <class F>
   std::invoke_result_t<F, Builder&, Importer&> importing(F steps) const {
-    Builder graph(free_numbers_);
-    graph.count_file(file_, bytes_);
-    Importer importer(graph, reader_, opset_);
+    const StandardArithmetic arithmetic;
+    const auto import_as = [&](Inference numbers) {
+      Builder graph(free_numbers_);
+      graph.count_file(file_, bytes_);
+      Importer importer(graph, reader_, opset_, numbers);
+      try {
+        return steps(graph, importer);
+      } catch (const ArgumentError& error) {
+        detail::raise<FileError>(file_, ": ", error.what());
+      }
+    };
     try {
-      return steps(graph, importer);
-    } catch (const ArgumentError& error) {
-      detail::raise<FileError>(file_, ": ", error.what());
+      return import_as(inference);
+    } catch (const detail::importing::MustRound&) {
+      return import_as(Inference::as_typed);
     }
   }
 
@@ -246,19 +279,22 @@ class OnnxModel {
   Index opset_ = 0;
   const ValueInfo* input_ = nullptr;
   std::vector<const ValueInfo*> companions_;
-  std::string output_;
   const ::ONNX_NAMESPACE::NodeProto* lookup_ = nullptr;
   const TensorProto* table_ = nullptr;
   bool reads_ids_elsewhere_ = false;
 };
 
 /// The graph of a model that reads real numbers.
-inline GraphSpec read_onnx(const std::filesystem::path& path) { return OnnxModel(path).graph(); }
+inline GraphSpec read_onnx(const std::filesystem::path& path, Inference inference = Inference::real_unless_half) {
+  OnnxModel model(path);
+  model.inference = inference;
+  return model.graph();
+}
 
 /// The same, on a backend.
 template <Backend B>
-Graph<B> load_onnx(const std::filesystem::path& path) {
-  return Graph<B>(read_onnx(path));
+Graph<B> load_onnx(const std::filesystem::path& path, Inference inference = Inference::real_unless_half) {
+  return Graph<B>(read_onnx(path, inference));
 }
 
 }  // namespace deept

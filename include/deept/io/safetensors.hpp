@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include <deept/backend/standard_arithmetic.hpp>
 #include <deept/io/array.hpp>
 #include <deept/io/json.hpp>
 #include <deept/io/stored_array.hpp>
@@ -68,6 +69,7 @@ class Safetensors {
 
   /// A tensor's values, all of them finite.
   Array tensor(const std::string& name) const {
+    const StandardArithmetic arithmetic;
     const Entry& found = entry(name);
     const std::string where = locate(name);
     const auto format = format_of(found.dtype);

@@ -8,7 +8,9 @@
 #include <string>
 #include <vector>
 
+#include <deept/backend/standard_arithmetic.hpp>
 #include <deept/io/vnnlib/formulas.hpp>
+#include <deept/io/vnnlib/rounding.hpp>
 
 // VNN-LIB 1.0, and 2 for a single network (docs/vnnlib.md).
 
@@ -35,8 +37,10 @@ class Reader {
     while (!tokens_.done()) read_command();
     variables_.check_complete();
     VnnlibProperty property{
-        {variables_.count(input), variables_.count(output), {}}, variables_.tensors(input), variables_.tensors(output)};
-    PropertyCase common{std::vector(property.inputs, -HUGE_VAL), std::vector(property.inputs, HUGE_VAL), {}};
+        {variables_.count(input), variables_.count(output), {}, variables_.type(input), variables_.type(output)},
+        variables_.tensors(input),
+        variables_.tensors(output)};
+    Ranges common(property.inputs, {{-HUGE_VAL, 0}, {HUGE_VAL, 0}});
     narrow(common, std::exchange(always_.ends, {}));
 
     std::map<std::vector<End>, std::size_t> case_of;
@@ -45,12 +49,19 @@ class Reader {
       std::sort(choice.ends.begin(), choice.ends.end());
       const auto [found, is_new] = case_of.try_emplace(std::move(choice.ends), property.cases.size());
       if (is_new) property.cases.push_back(bounded_case(common, found->first, property.cases.size()));
+      for (const auto& type : {property.input_type, property.output_type}) {
+        if (!type) continue;
+        for (Inequality& inequality : choice.clause) allow_for_type(inequality, *type);
+        if (property.input_type == property.output_type) break;
+      }
       property.cases[found->second].bad.push_back(std::move(choice.clause));
     }
     return property;
   }
 
  private:
+  using Ranges = std::vector<std::pair<ExactEnd, ExactEnd>>;
+
   void read_command() {
     tokens_.expect("(");
     const std::string_view name = tokens_.take();
@@ -84,21 +95,26 @@ class Reader {
     choices_ = formulas_.join(true, std::move(choices_), std::move(formula));
   }
 
-  static void narrow(PropertyCase& box, const std::vector<End>& ends) {
-    for (const auto& [entry, upper, value] : ends) {
-      if (upper) box.upper[entry] = std::min(box.upper[entry], value);
-      if (!upper) box.lower[entry] = std::max(box.lower[entry], value);
+  static void narrow(Ranges& ranges, const std::vector<End>& ends) {
+    for (const End& end : ends) {
+      auto& [lower, upper] = ranges[end.entry];
+      if (end.upper) upper = std::min(upper, {end.value, end.rest});
+      if (!end.upper) lower = std::max(lower, {end.value, end.rest});
     }
   }
 
-  PropertyCase bounded_case(PropertyCase box, const std::vector<End>& ends, std::size_t number) {
-    tokens_.charge(box.lower.size());
-    narrow(box, ends);
-    for (Index entry = 0; entry < std::ssize(box.lower); ++entry) {
-      if (std::isfinite(box.lower[entry]) && std::isfinite(box.upper[entry])) continue;
-      raise<FileError>(tokens_.file(), ": the input ", variables_.name({input, entry}), " has no ",
-                       std::isfinite(box.lower[entry]) ? "upper" : "lower", " bound",
-                       ends.empty() && number == 0 ? "" : concat(" in input box ", number + 1));
+  PropertyCase bounded_case(Ranges ranges, const std::vector<End>& ends, std::size_t number) {
+    tokens_.charge(ranges.size());
+    narrow(ranges, ends);
+    PropertyCase box;
+    for (Index entry = 0; entry < std::ssize(ranges); ++entry) {
+      const auto [lower, upper] = ranges[entry];
+      if (!std::isfinite(lower.first) || !std::isfinite(upper.first)) {
+        raise<FileError>(tokens_.file(), ": the input ", variables_.name({input, entry}), " has no ",
+                         std::isfinite(lower.first) ? "upper" : "lower", " bound",
+                         ends.empty() && number == 0 ? "" : concat(" in input box ", number + 1));
+      }
+      add_range(box, lower, upper, variables_.type(input));
     }
     return box;
   }
@@ -132,10 +148,12 @@ inline std::string assignments(Side side, const std::vector<VnnlibTensor>& tenso
 
 }  // namespace detail::vnnlib
 
-/// Reads a VNN-LIB file, gzipped or not. Each number of the result is the double nearest to its exact value.
+/// Reads a VNN-LIB file, gzipped or not. Each number of the result is the double nearest to its exact value, but
+/// the ends of a box of a float type are rounded to that type.
 /// Throws `FileError`, with the line where there is one, for bad syntax, a term that is not linear, an input without
 /// both bounds, and a file past the limits.
 inline VnnlibProperty read_vnnlib(const std::filesystem::path& path) {
+  const StandardArithmetic arithmetic;
   const std::string text = detail::read_text(path, detail::vnnlib::max_bytes);
   return detail::vnnlib::Reader(text, path.string()).read();
 }

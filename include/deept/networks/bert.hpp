@@ -74,6 +74,7 @@ Z propagate(const Bert<BackendOf<Z>>& model, Z x, const Schedule& schedule = {})
     x = Z(detail::add_rounding(form_of(std::move(x)), sizes, detail::sum_error(0)));
   }
   x = detail::layer_norm_of_region(std::move(x), model.embedding_norm, schedule.defaults);
+  schedule.watch(x, "the norm of the embeddings");
   for (Index i = 0; i < depth; ++i) {
     const auto& layer = model.layers[i];
     const Options& options = schedule.at(i, depth);
@@ -81,7 +82,9 @@ Z propagate(const Bert<BackendOf<Z>>& model, Z x, const Schedule& schedule = {})
     x = i + 1 < depth ? tokens : row(tokens, 0);  // nothing reads the last layer's other tokens
     Z mixed = detail::mix_tokens(x, std::move(tokens), layer.attention, options);
     x = detail::add_linear(std::move(x), std::move(mixed), layer.attention.output);
+    schedule.watch(x, "the attention of layer ", i + 1);
     x = detail::feed_forward_between_norms(std::move(x), layer, options);
+    schedule.watch(x, "the norms or the feed-forward block of layer ", i + 1);
     schedule.report(x);
   }
   return linear(activate(linear(row(x, 0), model.pooler), model.pooler_activation, schedule.defaults),

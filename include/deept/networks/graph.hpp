@@ -54,15 +54,16 @@ class Graph {
   using BackendType = B;
 
   /// Throws if a weight is too large for the backend's scalar.
-  explicit Graph(const GraphSpec& spec) : plan_(nodes_of(spec)), output_(spec.output_shape()) {
+  explicit Graph(const GraphSpec& spec) : plan_(nodes_of(spec)), output_(spec.output_shape()), types_(spec.types()) {
     for (const detail::SpecNode& node : nodes_of(spec)) {
-      nodes_.push_back({node.operation, node.operands, node.shape});
+      nodes_.push_back({node.operation, node.operands, node.shape, {}, node.has_exact_weight, node.name});
       if (node.weight) nodes_.back().weight = buffer_of(Tensor<B>({std::ssize(*node.weight)}, *node.weight));
     }
   }
 
   const Shape& input_shape() const { return nodes_.front().shape; }
   const Shape& output_shape() const { return output_; }
+  const GraphTypes& types() const { return types_; }
 
   /// The features of the widest attention's result, or 0 without one.
   Index attention_width() const {
@@ -80,6 +81,7 @@ class Graph {
   std::vector<detail::Node<B>> nodes_;
   detail::GraphPlan plan_;
   Shape output_;
+  GraphTypes types_;
 };
 
 namespace detail {
@@ -107,6 +109,7 @@ AffineForm<B> run_graph(const Graph<B>& graph, AffineForm<B> x, const Schedule& 
       }
       values[i] = apply_node(nodes[i], std::move(operands), *options, i == plan.region_norm);
       if (rigorous && nodes[i].template is<op::Constant>()) values[i] = made_rigorous(std::move(*values[i]));
+      if (schedule.on_unbounded) as_zonotope(*values[i], [&](const auto& z) { schedule.watch(z, nodes[i].name); });
     }
     if (!plan.starts_layer[i]) continue;
     if (layer > 0 || !plan.reduces) report(*values[i]);

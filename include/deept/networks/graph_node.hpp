@@ -113,6 +113,16 @@ struct NodeTransformer {
     });
   }
 
+  Form operator()(op::Size) const {
+    const Form sizes{node.shape, magnitudes(operands[0])};
+    return operands[0].rigorous() ? made_rigorous(sizes) : sizes;
+  }
+
+  Form operator()(const op::Round& error) const {
+    return with_runtime_error(take(0), operands.size() > 1 ? magnitudes(operands[1]) : zeros<B>(node.shape.size()),
+                              error);
+  }
+
   Form operator()(const op::Attend& a) const {
     return as_zonotope(take_rows(0, node.shape.rows()), [&]<class Z>(Z q) {
       return form_of(

@@ -1,12 +1,15 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <string>
 #include <variant>
 #include <vector>
 
 #include <deept/transformers/activation.hpp>
 #include <deept/transformers/layer_norm.hpp>
 #include <deept/transformers/mask.hpp>
+#include <deept/transformers/round_to.hpp>
 #include <deept/transformers/window.hpp>
 
 namespace deept {
@@ -70,12 +73,16 @@ struct Attend {
   Index tokens;
   Mask mask;
 };
+/// How large each entry of the operand can be, as a point. From it a graph works out the terms of a `Round`.
+struct Size {};
+/// The first operand as a runtime may have rounded it. A second bounds the sum of the absolute values of its terms.
+using Round = RuntimeError;
 
 }  // namespace op
 
 using Operation = std::variant<op::Input, op::Constant, op::Gather, op::Add, op::Shift, op::Scale, op::Linear, op::Mean,
                                op::Convolve, op::Activate, op::Function, op::MaxPool, op::Product, op::MatMul,
-                               op::Softmax, op::LogSoftmax, op::Norm, op::Attend>;
+                               op::Softmax, op::LogSoftmax, op::Norm, op::Attend, op::Size, op::Round>;
 
 /// How far a weight may be from the network's own, as a share of its size. The spare in `sum_error` pays for it.
 inline constexpr double weight_error = 0x1p-49;
@@ -86,6 +93,8 @@ struct GraphNode {
   std::vector<Index> operands;  ///< earlier nodes
   Shape shape;
   Weight weight = {};
+  bool has_exact_weight = false;  ///< otherwise it is within `weight_error`
+  std::string name = {};          ///< for messages
 
   /// The operation if it is an `Op`, and otherwise null.
   template <class Op>
@@ -96,8 +105,10 @@ struct GraphNode {
   bool is() const {
     return (std::holds_alternative<Ops>(operation) || ...);
   }
+  /// Apart from rounding.
   bool is_affine() const {
-    return is<op::Input, op::Constant, op::Gather, op::Add, op::Shift, op::Scale, op::Linear, op::Mean, op::Convolve>();
+    return is<op::Input, op::Constant, op::Gather, op::Add, op::Shift, op::Scale, op::Linear, op::Mean, op::Convolve,
+              op::Size, op::Round>();
   }
   bool is_relu() const { return is<op::Activate>() && as<op::Activate>()->kind == Activation::relu; }
 };
@@ -107,26 +118,45 @@ using SpecNode = GraphNode<Numbers>;
 
 }  // namespace detail
 
+/// The types of a graph's numbers.
+struct GraphTypes {
+  FloatType input = FloatType::float64;
+  FloatType output = FloatType::float64;
+  /// The coarsest type whose rounding the graph's bounds cover. Empty if they are about the real numbers.
+  std::optional<FloatType> inference = {};
+};
+
 /// An operator graph with one input and one output, on no backend yet. `read_onnx` makes one, and a `Graph` runs it.
 class GraphSpec {
  public:
   // For the library's own importer. The last node is the output, and needs all but the first.
-  GraphSpec(std::vector<detail::SpecNode> nodes, Shape output) : nodes_(std::move(nodes)), output_(std::move(output)) {}
+  GraphSpec(std::vector<detail::SpecNode> nodes, Shape output, GraphTypes types = {})
+      : nodes_(std::move(nodes)), output_(std::move(output)), types_(types) {}
   friend const std::vector<detail::SpecNode>& nodes_of(const GraphSpec& spec) { return spec.nodes_; }
 
   const Shape& input_shape() const { return nodes_.front().shape; }
   const Shape& output_shape() const { return output_; }
+  const GraphTypes& types() const { return types_; }
 
   /// Without a final softmax or log-softmax of the whole output. That changes no prediction, and tightens margins.
+  /// A runtime's softmax may round a tiny lead away, so where rounding counts the logits get room for that.
   GraphSpec without_softmax() const {
-    const detail::SpecNode& last = nodes_.back();
-    if (!last.is<detail::op::Softmax, detail::op::LogSoftmax>() || last.shape.rows() > 1) return *this;
-    return {{nodes_.begin(), nodes_.end() - 1}, output_};
+    using namespace detail;
+    const auto* rounding = nodes_.back().as<op::Round>();
+    const auto softmax = nodes_.end() - (rounding ? 2 : 1);
+    if (!softmax->is<op::Softmax, op::LogSoftmax>() || softmax->shape.rows() > 1) return *this;
+    std::vector<SpecNode> nodes(nodes_.begin(), rounding ? softmax + 1 : softmax);
+    if (rounding) {
+      const double room = FloatFormat(rounding->type).growth(2 * function_roundings);
+      nodes.back().operation = op::Round{.type = rounding->type, .absolute = room};
+    }
+    return {std::move(nodes), output_, types_};
   }
 
  private:
   std::vector<detail::SpecNode> nodes_;
   Shape output_;
+  GraphTypes types_;
 };
 
 }  // namespace deept

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <string>
 
+#include <deept/domain/bounds.hpp>
 #include <deept/domain/explain.hpp>
 #include <deept/transformers/options.hpp>
 
@@ -36,7 +38,16 @@ struct Schedule {
   template <Zonotope Z>
   void report(const Z& output) const {
     if (interrupted && interrupted()) throw Interrupted();
+    watch(output);
     if (observer) observer(explain(output));
+  }
+
+  /// A network may call this with the result of any step, so that an infinite bound is blamed on that step and not on
+  /// its whole layer. The step's `name` is made of these parts.
+  template <Zonotope Z, class... Parts>
+  void watch(const Z& result, const Parts&... name) const {
+    if (on_unbounded && !detail::to_vector(buffer_of(bounds(result).upper)).allFinite())
+      on_unbounded(detail::concat("", name...));
   }
 
   Options defaults;
@@ -53,6 +64,8 @@ struct Schedule {
   std::function<bool()> interrupted;
   /// If set, is told where the width of each layer's output comes from, in order.
   std::function<void(const Explanation&)> observer;
+  /// If set, is told the name of each watched step whose result is unbounded. That of a whole layer is empty.
+  std::function<void(const std::string&)> on_unbounded;
 };
 
 }  // namespace deept

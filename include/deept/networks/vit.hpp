@@ -46,11 +46,15 @@ Z propagate(const Vit<BackendOf<Z>>& model, Z x, const Schedule& schedule = {}) 
     const Options& options = schedule.at(i, depth);
     x = reduce_symbols(std::move(x), options);
     const Z tokens = layer_norm(x, layer.attention_norm, options);
+    schedule.watch(tokens, "the first norm of layer ", i + 1);
     const bool last = i + 1 == depth;  // nothing reads the last layer's other tokens
     x = attention(last ? row(tokens, 0) : tokens, tokens, layer.attention, options) + (last ? row(x, 0) : x);
+    schedule.watch(x, "the attention of layer ", i + 1);
     x = detail::reduce_if_wide(std::move(x), options);
     Z normalised = layer_norm(x, layer.feed_forward_norm, options);
+    schedule.watch(normalised, "the second norm of layer ", i + 1);
     x = detail::add_feed_forward(std::move(x), std::move(normalised), layer, options);
+    schedule.watch(x, "the feed-forward block of layer ", i + 1);
     schedule.report(x);
   }
   return linear(layer_norm(row(x, 0), model.final_norm, schedule.defaults), model.classifier);

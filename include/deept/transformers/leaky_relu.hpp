@@ -7,12 +7,14 @@
 namespace deept {
 namespace detail {
 
-/// `slope x + (1 - slope) relu(x)`. That loses nothing, and a backward pass can still tune and split the ReLU.
+/// `relu(x) + slope (x - relu(x))`, in which nothing cancels but zeros. That loses nothing, and a backward pass can
+/// still tune and split the ReLU.
 template <Backend B>
 AffineForm<B> leaky_relu(AffineForm<B> x, double slope) {
   require(std::isfinite(slope), "leaky_relu: slope must be finite, but is ", slope);
-  AffineForm<B> bent = scale(relu(x), 1 - slope);
-  return add(std::move(bent), scale(std::move(x), slope));
+  AffineForm<B> above = relu(x);
+  AffineForm<B> below = add(std::move(x), scale(above, -1.0));
+  return add(std::move(above), scale(std::move(below), slope));
 }
 
 }  // namespace detail

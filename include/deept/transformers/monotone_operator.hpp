@@ -4,6 +4,7 @@
 
 #include <deept/backend/host_inverse.hpp>
 #include <deept/backend/host_spectrum.hpp>
+#include <deept/backend/standard_arithmetic.hpp>
 #include <deept/error.hpp>
 
 namespace deept {
@@ -21,6 +22,7 @@ class MonotoneOperator {
  public:
   /// Throws unless `W` is square, finite and strongly monotone beyond doubt: `m` must exceed `1e-9 |M|`.
   static MonotoneOperator from_weight(const Eigen::MatrixXd& W) {
+    const StandardArithmetic arithmetic;
     detail::require(W.rows() > 0 && W.rows() == W.cols(), "MonotoneOperator: W must be square, but is ", W.rows(),
                     " x ", W.cols());
     return checked(Eigen::MatrixXd::Identity(W.rows(), W.rows()) - W, 0);
@@ -28,6 +30,7 @@ class MonotoneOperator {
 
   /// `W = (1 - m) I - A'A + B - B'`, as a monDEQ is trained. Throws unless `m` is positive and the sizes agree.
   static MonotoneOperator from_factors(double m, const Eigen::MatrixXd& A, const Eigen::MatrixXd& B) {
+    const StandardArithmetic arithmetic;
     detail::require(m > 0, "MonotoneOperator: m must be positive, but is ", m);
     detail::require(B.rows() > 0 && B.rows() == B.cols() && A.cols() == B.cols(), "MonotoneOperator: A is ", A.rows(),
                     " x ", A.cols(), " and B is ", B.rows(), " x ", B.cols(),

@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include <deept/domain/bounds.hpp>
 #include <deept/transformers/convolution.hpp>
 #include <deept/transformers/relu.hpp>
 
@@ -26,7 +27,28 @@ inline std::vector<double> window_counts(const Taps& taps, Padding padding) {
   return counts;
 }
 
-/// A knock-out among the taps, with `max(a, b) = a + relu(b - a)`. Each round is one step for all windows.
+/// The larger of entries `first[e]` and `second[e]` of `x`, as `leader + relu(other - leader)`. The leader is the one
+/// whose range starts higher, and stands alone where the other cannot reach it. So a huge loser, such as a masked
+/// entry, enters no sum.
+template <Backend B>
+AffineForm<B> larger_entries(const AffineForm<B>& x, Ids first, Ids second, const Shape& shape) {
+  const Buffer<B> reach = times(radii(x), static_cast<ScalarOf<B>>(padded(ScalarOf<B>(1))));
+  const auto lower = ends(x.centre, reach, -1).to_host(), upper = ends(x.centre, reach, 1).to_host();
+  Ids leaders, others, place_of_gain(first.size(), -1);
+  for (std::size_t e = 0; e < first.size(); ++e) {
+    if (lower[second[e]] > lower[first[e]]) std::swap(first[e], second[e]);
+    if (first[e] == second[e] || upper[second[e]] <= lower[first[e]]) continue;
+    place_of_gain[e] = static_cast<std::int32_t>(leaders.size());
+    leaders.push_back(first[e]);
+    others.push_back(second[e]);
+  }
+  if (leaders.empty()) return gather(x, first, shape);
+  const Shape open{std::ssize(leaders)};
+  const AffineForm<B> gains = relu(add(gather(x, others, open), scale(gather(x, leaders, open), -1.0)));
+  return add(gather(x, first, shape), gather(gains, place_of_gain, shape));
+}
+
+/// A knock-out among the taps. Each round is one step for all windows.
 template <Backend B>
 AffineForm<B> max_pool(AffineForm<B> x, const Window& window) {
   const Taps taps(window, x.shape);
@@ -42,11 +64,9 @@ AffineForm<B> max_pool(AffineForm<B> x, const Window& window) {
       const auto player = [&](Index e) {
         return players[std::min(e / size * 2 + second, count - 1) * size + e % size];
       };
-      return gather(x, make_ids(pairs * size, player), {pairs, size});
+      return make_ids(pairs * size, player);
     };
-    AffineForm<B> first = side(0);
-    AffineForm<B> gain = relu(add(side(1), scale(first, -1.0)));
-    x = add(std::move(first), std::move(gain));
+    x = larger_entries(x, side(0), side(1), {pairs, size});
     players = runs_of(1, pairs * size);
     count = pairs;
   }

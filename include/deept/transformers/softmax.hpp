@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deept/domain/bounds.hpp>
 #include <deept/transformers/log_sum_exp_softmax.hpp>
 #include <deept/transformers/options.hpp>
 #include <deept/transformers/reciprocal_softmax.hpp>
@@ -26,9 +27,35 @@ AffineForm<B> softmax_of_point(AffineForm<B> scores) {
   return with_centre(map_rows(std::move(scores), RowMap<B>{p, times(p, -1), p}), p);
 }
 
+/// A score that is always this far behind another has a weight below `e^-1000`, far less than `underflow_error`.
+inline constexpr double hopeless_gap = 1000;
+
+/// Replaces each score that is hopelessly behind, as under a mask of -3e38, with a constant that is only just so. That
+/// changes no weight by as much as underflow does, and keeps the score's size out of its row's rounding.
+template <Backend B>
+AffineForm<B> without_hopeless_scores(AffineForm<B> scores) {
+  const Eigen::VectorXd centres = to_vector(scores.centre);
+  if (!(centres.maxCoeff() - centres.minCoeff() > hopeless_gap)) return scores;
+  const Buffer<B> reach = radii(scores);
+  const Eigen::VectorXd lower = to_vector(ends(scores.centre, reach, -1)),
+                        upper = to_vector(ends(scores.centre, reach, 1));
+  const Index n = scores.shape.columns();
+  Ids kept = runs_of(1, scores.size());
+  Eigen::VectorXd constants = Eigen::VectorXd::Zero(scores.size());
+  for (Index first = 0; first < scores.size(); first += n) {
+    const double lead = lower.segment(first, n).maxCoeff();
+    const double level = lead - hopeless_gap - 0x1p-10 * std::abs(lead);  // a huge lead would absorb the gap
+    for (Index e = first; e < first + n; ++e) {
+      if (upper[e] < level) std::tie(kept[e], constants[e]) = std::pair(-1, level);
+    }
+  }
+  return shifted(gather(scores, kept, scores.shape), to_buffer<B>(constants));
+}
+
 template <Backend B>
 AffineForm<B> softmax(AffineForm<B> scores, const Options& options) {
   if (scores.is_point()) return softmax_of_point(std::move(scores));
+  scores = without_hopeless_scores(std::move(scores));
   if (options.method == Method::tight && !scores.blocks.empty()) return log_sum_exp_softmax(std::move(scores)).weights;
   if (!options.sum_refinement) return reciprocal_softmax(std::move(scores));
   std::vector<Layout> inherited;

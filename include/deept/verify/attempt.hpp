@@ -40,23 +40,24 @@ Attempt narrow_down(const Task<B>& task, MarginBound<B> margin, Index k, const S
                   .passes = 0,
                   .allowance = margin.allowance(schedule.narrowings > 0)};
   AffineForm<B> region = task.region;
-  for (double outside = infinity<double>;; ++attempt.passes) {
-    const double inside = margin.branched();
-    const bool gained = inside > attempt.margin;
-    attempt.margin = std::max(attempt.margin, std::min(outside, inside));
-    attempt.gain = attempt.margin - attempt.opening;
-    if (inside > 0 || !gained || attempt.passes >= schedule.narrowings) return attempt;
-    auto next = narrowed(region, margin);
-    if (!next) return attempt;
-    region = std::move(next->region);
-    outside = std::min(outside, next->margin_outside);
-    try {
+  try {
+    for (double outside = infinity<double>;; ++attempt.passes) {
+      const double inside = margin.branched();
+      const bool gained = inside > attempt.margin;
+      attempt.margin = std::max(attempt.margin, std::min(outside, inside));
+      attempt.gain = attempt.margin - attempt.opening;
+      if (inside > 0 || !gained || attempt.passes >= schedule.narrowings) return attempt;
+      auto next = narrowed(region, margin);
+      if (!next) return attempt;
+      region = std::move(next->region);
+      outside = std::min(outside, next->margin_outside);
       const AffineForm<B> all = task.pass(newly_recorded(region), schedule);
       margin = {all, k, lower_ends(all)[k]};
-    } catch (const Interrupted&) {
-      attempt.interrupted = true;
-      return attempt;
     }
+  } catch (const Interrupted&) {
+    attempt.margin = std::max(attempt.margin, attempt.opening);
+    attempt.interrupted = true;
+    return attempt;
   }
 }
 

@@ -11,9 +11,10 @@ namespace deept {
 struct CertifiedMargin {
   double margin = -detail::infinity<double>;  ///< a lower bound on every margin; positive means certified
   int passes = 0;
-  bool timed_out = false;       ///< the bound holds, but more time may give a higher one
-  bool memory_limited = false;  ///< fewer symbols were kept than the schedule asks for
-  bool rigorous = false;        ///< rounding is accounted for
+  bool timed_out = false;         ///< the bound holds, but more time may give a higher one
+  bool memory_limited = false;    ///< fewer symbols were kept than the schedule asks for
+  bool rigorous = false;          ///< rounding is accounted for
+  std::string unbounded_at = {};  ///< if an infinite bound made the margin -infinity, the step at which it arose
 };
 
 namespace detail {
@@ -32,18 +33,6 @@ inline std::vector<Schedule> alternatives(const Schedule& schedule) {
   return {schedule};
 }
 
-/// `schedule`, interrupted by `deadline` too.
-inline Schedule ending_at(const Deadline& deadline, Schedule schedule) {
-  schedule.interrupted = [deadline, other = schedule.interrupted] { return deadline.passed() || (other && other()); };
-  return schedule;
-}
-
-template <class N>
-concept RigorousNetwork =
-    Float64Network<N> && requires(const N& network, MultiNormZonotope<Rigorous<typename N::BackendType>, L2> x) {
-      propagate(network, x, Schedule());
-    };
-
 /// The task over all that `perturbation` can reach from `input`.
 template <Network N, Backend B = typename N::BackendType>
 Task<B> task_on_ball(const N& network, const InputOf<N>& input, const Perturbation& perturbation, double radius,
@@ -58,16 +47,18 @@ Task<B> task_on_ball(const N& network, const InputOf<N>& input, const Perturbati
   });
 }
 
-template <Backend B>
-CertifiedMargin best_margin(const Task<B>& task, const Schedule& schedule) {
+template <class MakeTask>
+CertifiedMargin best_margin(const MakeTask& make_task, const Schedule& schedule, bool rigorous) {
+  const StandardArithmetic arithmetic;
   CertifiedMargin best;
   Limits limits;
   for (const Schedule& each : alternatives(schedule)) {
     if (limits.timed_out) break;
-    const Attempt attempt = limits.run(task, each);
+    const Attempt attempt = limits.run(make_task, each);
     best = {std::max(best.margin, attempt.margin), best.passes + attempt.passes, limits.timed_out,
-            limits.memory_limited, task.region.rigorous()};
+            limits.memory_limited, rigorous};
   }
+  best.unbounded_at = limits.unbounded_at(best.margin, make_task, schedule);
   return best;
 }
 
@@ -80,15 +71,17 @@ template <Network N, Zonotope Z>
 CertifiedMargin certify(const N& network, const Z& region, Index label, const Schedule& schedule = {}) {
   detail::require(Z::rigorous || !schedule.rigorous,
                   "certify: the schedule is rigorous, but the region's backend is not");
-  return detail::best_margin(detail::task_of(network, region, label), schedule);
+  return detail::best_margin([&] { return detail::task_of(network, region, label); }, schedule, Z::rigorous);
 }
 
 /// The same, over all that `perturbation` can reach from `input`.
 template <Network N>
 CertifiedMargin certify(const N& network, const InputOf<N>& input, const Perturbation& perturbation, double radius,
                         Index label, const Schedule& schedule = {}) {
-  return detail::best_margin(detail::task_on_ball(network, input, perturbation, radius, label, schedule.rigorous),
-                             schedule);
+  const auto make_task = [&] {
+    return detail::task_on_ball(network, input, perturbation, radius, label, schedule.rigorous);
+  };
+  return detail::best_margin(make_task, schedule, schedule.rigorous);
 }
 
 /// Where the width of each layer's output comes from, in one pass over `region`.
@@ -101,23 +94,28 @@ std::vector<Explanation> explain(const N& network, Z region, Schedule schedule =
 }
 
 /// The largest radius found at which `certify` succeeds. It is 0 if `input` itself is not classified as `label`.
+/// A radius at which memory runs out counts as one that fails.
 template <Network N>
 CertifiedRadius certified_radius(const N& network, const InputOf<N>& input, const Perturbation& perturbation,
                                  Index label, const Schedule& schedule = {}, const RadiusSearch& search = {}) {
   detail::check(search);
+  const StandardArithmetic arithmetic;
   const detail::Deadline deadline(search.seconds);
+  const TimeLimit time_limit(deadline);
   detail::Limits limits;
   const auto task_at = [&](double radius) {
-    return detail::task_on_ball(network, input, perturbation, radius, label, schedule.rigorous);
+    return [&, radius] { return detail::task_on_ball(network, input, perturbation, radius, label, schedule.rigorous); };
   };
-  const double full_margin = limits.run(task_at(0), schedule).margin;
+  const double full_margin = limits.run_in_search(task_at(0), schedule).margin;
   CertifiedRadius best{0, full_margin, 0, limits.timed_out, limits.memory_limited, schedule.rigorous};
-  if (!(full_margin > 0)) return best;
-  bool proved = false;
+  if (!(full_margin > 0)) {
+    best.unbounded_at = limits.unbounded_at(full_margin, task_at(0), schedule);
+    return best;
+  }
   const double start = std::min(search.start, search.largest);
   double fall = 0;
   try {
-    fall = detail::first_fall(task_at(start), schedule) / start;
+    fall = detail::first_fall(task_at(start)(), schedule) / start;
   } catch (const Interrupted&) {
     best.timed_out = true;
     return best;
@@ -128,19 +126,9 @@ CertifiedRadius certified_radius(const N& network, const InputOf<N>& input, cons
   const auto extend = [&](const Schedule& each) {
     RadiusSearch stage = search;
     if (best.radius > 0) stage.start = best.radius * (1 + search.tolerance);
-    Schedule timed = detail::ending_at(deadline, each);
-    timed.few_symbols_first = false;  // near the root that would fail
-    const auto attempt_at = [&](double radius) -> detail::Attempt {
-      try {
-        const detail::Attempt attempt = limits.run(task_at(radius), timed);
-        proved = proved || attempt.margin > 0;
-        return attempt;
-      } catch (const MemoryError&) {
-        if (!proved) throw;
-        limits.memory_limited = true;  // a wider ball takes more symbols, so this is where the search ends
-        return {-detail::infinity<double>, detail::not_a_number<double>, 1};
-      }
-    };
+    Schedule full = each;
+    full.few_symbols_first = false;  // near the root that would fail
+    const auto attempt_at = [&](double radius) { return limits.run_in_search(task_at(radius), full); };
     best = detail::extend_radius(attempt_at, predictor, best, stage, deadline);
     predictor.restart();
   };

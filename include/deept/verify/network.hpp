@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include <deept/backend/float_type.hpp>
 #include <deept/domain/multi_norm_zonotope.hpp>
 #include <deept/networks/schedule.hpp>
 
@@ -15,7 +16,7 @@ concept Network = requires(const N& network, MultiNormZonotope<typename N::Backe
   { propagate(network, x, Schedule()) } -> std::same_as<decltype(x)>;
 };
 
-/// What rigorous arithmetic needs, and attacks too, since witnesses are replayed in float64.
+/// What rigorous arithmetic needs, and attacks too, since it confirms their witnesses.
 template <class N>
 concept Float64Network = Network<N> && std::same_as<ScalarOf<typename N::BackendType>, double>;
 
@@ -28,6 +29,19 @@ struct Prediction {
 };
 
 namespace detail {
+
+template <class N>
+concept RigorousNetwork =
+    Float64Network<N> && requires(const N& network, MultiNormZonotope<Rigorous<typename N::BackendType>, L2> x) {
+      propagate(network, x, Schedule());
+    };
+
+/// The type in which the network's own runtime takes an input: a graph says, and most others take float32.
+template <Network N>
+FloatType input_type_of(const N& network) {
+  if constexpr (requires { FloatType{network.types().input}; }) return network.types().input;
+  return FloatType::float32;
+}
 
 template <Network N>
 using PointOf = MultiNormZonotope<typename N::BackendType, L2>;
@@ -45,6 +59,7 @@ Prediction prediction_of(const Z& logits) {
 /// Plain inference: the network's own `propagate`, on a point. Throws `Error` if a logit is not finite.
 template <Network N>
 Prediction predict(const N& network, const InputOf<N>& input) {
+  const StandardArithmetic arithmetic;
   return detail::prediction_of(propagate(network, detail::PointOf<N>::point(input), Schedule()));
 }
 

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include <deept/backend/backend.hpp>
+#include <deept/backend/float_type.hpp>
 
 namespace deept {
 
@@ -18,6 +20,7 @@ struct Inequality {
   std::vector<LinearTerm> outputs;
   double bound = 0;
   bool strict = false;
+  double error = 0;  ///< the share of its size by which each term, and the bound, may differ from what was meant
 };
 
 /// Holds where all of its inequalities do, so an empty one holds everywhere.
@@ -28,18 +31,25 @@ struct PropertyCase {
   std::vector<double> lower;
   std::vector<double> upper;
   std::vector<Clause> bad;  ///< any one of these is a violation
+  /// Where `lower` and `upper` were rounded: the same ends, rounded inwards, between which a witness must lie. They
+  /// cross for an input whose range holds no double.
+  std::vector<double> inner_lower = {};
+  std::vector<double> inner_upper = {};
 };
 
 /// What a VNN-LIB file asks: is there an input in some case's box at which one of that case's clauses holds?
 ///
-/// A number here stands for any real one within `2^-44` of its size, since a file's decimals are seldom doubles.
+/// `unsat` holds even if each number here is off by `2^-44` of its size, since a file's decimals are seldom doubles.
 struct Property {
   Index inputs = 0;
   Index outputs = 0;
   std::vector<PropertyCase> cases;
+  /// Empty for the real numbers. If either is set, the question is about the network as it runs in its own types.
+  std::optional<FloatType> input_type = {};
+  std::optional<FloatType> output_type = {};
 };
 
-/// An input at which a clause holds, and what the network gave on exactly that input. Both are in row-major order.
+/// An input at which a clause provably holds, and what plain inference gave on it. Both are in row-major order.
 struct Witness {
   std::vector<double> input;
   std::vector<double> output;

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <string>
 #include <vector>
 
 #include <deept/backend/backend.hpp>
-#include <deept/verify/deadline.hpp>
+#include <deept/backend/time_limit.hpp>
 #include <deept/verify/root_predictor.hpp>
 
 namespace deept {
@@ -22,9 +23,10 @@ struct CertifiedRadius {
   double radius = 0;  ///< 0, or a radius at which a pass succeeded
   double margin = 0;  ///< the lower bound there
   int passes = 0;
-  bool timed_out = false;       ///< the radius holds, but a larger one may too
-  bool memory_limited = false;  ///< fewer symbols were kept than the schedule asks for
-  bool rigorous = false;        ///< rounding is accounted for
+  bool timed_out = false;         ///< the radius holds, but a larger one may too
+  bool memory_limited = false;    ///< fewer symbols were kept than the schedule asks for
+  bool rigorous = false;          ///< rounding is accounted for
+  std::string unbounded_at = {};  ///< if an infinite bound made the margin -infinity, the step at which it arose
 };
 
 namespace detail {

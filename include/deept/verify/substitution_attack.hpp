@@ -8,7 +8,8 @@
 
 namespace deept {
 
-/// A choice of candidates on which another class has a strictly larger logit than the label.
+/// A choice of candidates on which another class has a strictly larger logit than the label, as `is_misclassified` has
+/// confirmed.
 struct SubstitutionCounterexample {
   Substitutions::Choice choice;
   Prediction prediction;
@@ -28,6 +29,14 @@ struct Trial {
     }
   }
 
+  /// The result, if a rigorous pass bears it out.
+  template <Float64Network N>
+  std::optional<SubstitutionCounterexample> confirmed(const N& network, const Substitutions& set, Index label) const {
+    if (!(margin < 0 && is_misclassified(network, set.input<typename N::BackendType>(result.choice), label)))
+      return std::nullopt;
+    return result;
+  }
+
   SubstitutionCounterexample result;
   double margin = infinity<double>;
 };
@@ -41,11 +50,11 @@ std::optional<SubstitutionCounterexample> attack(const N& network, const Substit
                                                  const AttackOptions& options = {}) {
   std::mt19937 random(options.seed);
   for (int start = 0; start < options.starts; ++start) {
-    Substitutions::Choice first(set.rows());
-    for (Index i = 0; i < set.rows() && start > 0; ++i) first[i] = random() % set.candidates()[i].rows();
+    Substitutions::Choice first(set.places());
+    for (Index i = 0; i < set.places() && start > 0; ++i) first[i] = random() % set.candidates()[i].rows();
     detail::Trial best(network, set, first, label);
     // Ends after a whole round of rows without a gain.
-    for (Index i = 0, idle = 0; idle < set.rows() && best.margin >= 0; i = (i + 1) % set.rows(), ++idle) {
+    for (Index i = 0, idle = 0; idle < set.places() && best.margin >= 0; i = (i + 1) % set.places(), ++idle) {
       Substitutions::Choice choice = best.result.choice;
       const Index current = choice[i];
       for (choice[i] = 0; choice[i] < set.candidates()[i].rows(); ++choice[i]) {
@@ -56,28 +65,27 @@ std::optional<SubstitutionCounterexample> attack(const N& network, const Substit
         }
       }
     }
-    if (best.margin < 0) return best.result;
+    if (auto found = best.confirmed(network, set, label)) return found;
   }
   return std::nullopt;
 }
 
 struct Enumeration {
   double margin;                                             ///< the least of all
-  std::optional<SubstitutionCounterexample> counterexample;  ///< the worst choice, if its margin is negative
+  std::optional<SubstitutionCounterexample> counterexample;  ///< the worst choice, if it is misclassified
 };
 
 /// Runs every input of a small set through the network. Check `set.has_at_most` first.
 template <Float64Network N>
 Enumeration enumerate(const N& network, const Substitutions& set, Index label) {
-  Enumeration worst{detail::infinity<double>, std::nullopt};
-  Substitutions::Choice choice(set.rows());
-  for (Index row = 0; row < set.rows();) {
-    if (const detail::Trial trial(network, set, choice, label); trial.margin < worst.margin) {
-      worst = {trial.margin, trial.margin < 0 ? std::optional(trial.result) : std::nullopt};
-    }
-    for (row = 0; row < set.rows() && ++choice[row] == set.candidates()[row].rows(); ++row) choice[row] = 0;
+  Substitutions::Choice choice(set.places());
+  std::optional<detail::Trial> worst;
+  for (Index i = 0; i < set.places();) {
+    if (detail::Trial trial(network, set, choice, label); !worst || trial.margin < worst->margin)
+      worst = std::move(trial);
+    for (i = 0; i < set.places() && ++choice[i] == set.candidates()[i].rows(); ++i) choice[i] = 0;
   }
-  return worst;
+  return {worst->margin, worst->confirmed(network, set, label)};
 }
 
 }  // namespace deept

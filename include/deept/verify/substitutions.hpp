@@ -10,24 +10,31 @@
 
 namespace deept {
 
-/// A finite set of inputs: each row may independently be any of a few vectors, as a word may be any of its synonyms.
+/// A finite set of inputs: each place may independently hold any of a few candidates, as a word may be any of its
+/// synonyms. A place is one row, or several that change together, as the pieces of a word do.
 class Substitutions {
  public:
-  /// One index for each row.
+  /// One index for each place.
   using Choice = std::vector<Index>;
 
-  /// `candidates[i]` has one line for each vector that row `i` may be, the original first.
-  /// Throws unless there are rows, each with a candidate, and all are equally wide.
-  explicit Substitutions(std::vector<Eigen::MatrixXd> candidates) : candidates_(std::move(candidates)) {
+  /// `candidates[i]` has one line for each candidate of place `i`, the original first. A line holds the place's rows
+  /// of `columns` entries side by side, and without `columns` it is one row.
+  /// Throws unless there are places, each with a candidate, and all rows are equally wide.
+  explicit Substitutions(std::vector<Eigen::MatrixXd> candidates, std::optional<Index> columns = std::nullopt)
+      : candidates_(std::move(candidates)) {
     detail::require(!candidates_.empty(), "Substitutions: candidates is empty");
-    for (const auto& row : candidates_) {
-      detail::require(row.size() > 0 && row.cols() == columns(), "Substitutions: a row has ", row.rows(),
-                      " candidates of width ", row.cols(), ", where the first has width ", columns());
+    columns_ = columns.value_or(candidates_[0].cols());
+    for (const auto& place : candidates_) {
+      const bool fits = columns ? columns_ > 0 && place.cols() % columns_ == 0 : place.cols() == columns_;
+      detail::require(place.size() > 0 && fits, "Substitutions: a place has ", place.rows(), " candidates of width ",
+                      place.cols(), ", where a row has width ", columns_);
+      rows_ += place.cols() / columns_;
     }
   }
 
-  Index rows() const { return std::ssize(candidates_); }
-  Index columns() const { return candidates_[0].cols(); }
+  Index places() const { return std::ssize(candidates_); }
+  Index rows() const { return rows_; }
+  Index columns() const { return columns_; }
   const std::vector<Eigen::MatrixXd>& candidates() const { return candidates_; }
 
   /// How many inputs there are, in decimal digits, since no integer type holds every count.
@@ -51,10 +58,10 @@ class Substitutions {
 
   template <Backend B>
   Tensor<B> input(const Choice& choice) const {
-    detail::require(std::ssize(choice) == rows(), "Substitutions: choice has ", choice.size(), " entries for ", rows(),
-                    " rows");
+    detail::require(std::ssize(choice) == places(), "Substitutions: choice has ", choice.size(), " entries for ",
+                    places(), " places");
     return stacked<B>([&](Index i) {
-      detail::require(0 <= choice[i] && choice[i] < candidates_[i].rows(), "Substitutions: row ", i,
+      detail::require(0 <= choice[i] && choice[i] < candidates_[i].rows(), "Substitutions: place ", i,
                       " has no candidate ", choice[i]);
       return candidates_[i].row(choice[i]);
     });
@@ -63,7 +70,13 @@ class Substitutions {
   /// One l1 ball a row, which covers the convex hull of its candidates.
   template <Backend B>
   MultiNormZonotope<B, L1> hull() const {
-    return MultiNormZonotope<B, L1>::hull_of_rows({candidates_.begin(), candidates_.end()});
+    using Z = MultiNormZonotope<B, L1>;
+    std::vector<TensorOf<Z>> each_row;
+    for (const auto& place : candidates_) {
+      for (Index first = 0; first < place.cols(); first += columns_)
+        each_row.emplace_back(place.middleCols(first, columns_));
+    }
+    return Z::hull_of_rows(each_row);
   }
 
   /// The smallest box around all inputs (DeepT, 6.7). It is far larger than the hull.
@@ -75,14 +88,18 @@ class Substitutions {
   }
 
  private:
-  template <Backend B, class Row>
-  Tensor<B> stacked(Row row) const {
-    Eigen::MatrixXd all(rows(), columns());
-    for (Index i = 0; i < rows(); ++i) all.row(i) = row(i);
-    return all;
+  /// `line(i)` for each place, as rows.
+  template <Backend B, class Line>
+  Tensor<B> stacked(Line line) const {
+    Eigen::RowVectorXd all(rows_ * columns_);
+    for (Index i = 0, first = 0; i < places(); first += candidates_[i++].cols())
+      all.segment(first, candidates_[i].cols()) = line(i);
+    return {{rows_, columns_}, all};
   }
 
   std::vector<Eigen::MatrixXd> candidates_;
+  Index rows_ = 0;
+  Index columns_ = 0;
 };
 
 /// The embeddings of every sentence whose token `i` is one of `ids[i]`. `second` and exceptions are as for `embed`.

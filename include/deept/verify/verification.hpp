@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include <deept/networks/schedule.hpp>
 #include <deept/verify/property.hpp>
@@ -9,9 +10,9 @@ namespace deept {
 
 /// Whether something bad can happen, in the words of VNN-COMP.
 enum class Answer {
-  unknown,  ///< more time would not help: it comes within rounding of happening, or the network overflows
-  unsat,    ///< it cannot, over the real numbers
-  sat,      ///< it does at the witness, in float64
+  unknown,  ///< more time would not help: it comes within rounding of happening, or overflows, or memory is short
+  unsat,    ///< it cannot, over the real numbers or in the types whose rounding a graph covers
+  sat,      ///< it does at the witness, as a rigorous pass has confirmed
   timeout,  ///< time ran out, or the schedule's `interrupted` said to stop
 };
 
@@ -19,6 +20,8 @@ struct Verification {
   Answer answer = Answer::unknown;
   std::optional<Witness> witness = {};  ///< with `sat` alone
   bool vacuous = false;                 ///< the set of inputs is empty, so that `unsat` says nothing of the network
+  bool memory_limited = false;          ///< a pass did not fit within the memory limit
+  std::string unbounded_at = {};  ///< without an answer: the step, if any, that made a whole box's bounds infinite
 };
 
 struct VerifyOptions {

@@ -25,12 +25,16 @@ inline void check(const Property& property, Index inputs, Index outputs) {
   for (const PropertyCase& one : property.cases) {
     require(std::ssize(one.lower) == inputs && std::ssize(one.upper) == inputs, "verify: a box of the property has ",
             one.lower.size(), " lower and ", one.upper.size(), " upper ends, for ", inputs, " inputs");
+    require(one.inner_lower.size() == one.inner_upper.size() &&
+                (one.inner_lower.empty() || std::ssize(one.inner_lower) == inputs),
+            "verify: a box of the property must have an inner end for each input, or none");
     const Box box = outer_box(written_box(one));
     require(box.lower.allFinite() && box.upper.allFinite(), "verify: the property's boxes must be finite");
     for (const Clause& clause : one.bad) {
       for (const Inequality& inequality : clause) {
         check_terms(inequality.inputs, inputs, "input");
         check_terms(inequality.outputs, outputs, "output");
+        require(inequality.error >= 0, "verify: an error of the property is ", inequality.error);
         require(std::isfinite(inequality.bound), "verify: a bound of the property is ", inequality.bound);
       }
     }
@@ -40,21 +44,36 @@ inline void check(const Property& property, Index inputs, Index outputs) {
 }  // namespace detail::branching
 
 /// Whether any input in one of the property's boxes makes one of that box's clauses hold (docs/vnnlib.md). It attacks,
-/// bounds, and then branches on inputs or neurons until time runs out. `unsat` accounts for rounding, and a witness
-/// has been replayed through `network`, which takes inputs of shape `input`, as any `Zonotope`.
-/// Throws if the property does not fit the network or has a number that is not finite, and `MemoryError` if a pass
-/// would go past the memory limit.
+/// bounds, and then branches on inputs or neurons until time runs out. `unsat` accounts for rounding, and a
+/// rigorous pass has confirmed a witness. `network` takes inputs of shape `input`, as any `Zonotope`.
+/// Throws if the property does not fit the network or has a number that is not finite, or if it is about a float type
+/// and the network is not a graph that covers that type's rounding.
 template <Float64Network N>
 Verification verify(const N& network, const Shape& input, const Property& property, const VerifyOptions& options = {}) {
   using namespace detail::branching;
   using B = typename N::BackendType;
-  const detail::Deadline deadline(options.seconds);
-  const Subject<B> subject(network, input);
-  check(property, input.size(), outputs_of(subject, Eigen::VectorXd::Zero(input.size())).size());
+  const StandardArithmetic arithmetic;
+  const detail::Deadline deadline = detail::Deadline(options.seconds).or_sooner(detail::Deadline::of_this_thread());
+  Subject<B> subject(network, input);
+  subject.takes_only_its_type = property.input_type.has_value();
+  detail::require(
+      !(property.input_type || property.output_type) || subject.covers_runtime_rounding,
+      "verify: the property is about a float type, but the network is over the real numbers; see graph_for");
+  detail::require(property.input_type.value_or(subject.input_type) == subject.input_type,
+                  "verify: the property's inputs are not of the network's type, ", name_of(subject.input_type));
   ReluChain chain;
-  if constexpr (std::same_as<N, Graph<B>>) {
-    if (std::any_of(property.cases.begin(), property.cases.end(), has_few_inputs)) chain = chain_of(network);
+  try {
+    check(property, input.size(), outputs_of(subject, Eigen::VectorXd::Zero(input.size())).size());
+    if constexpr (std::same_as<N, Graph<B>>) {
+      const TimeLimit limit(deadline);
+      if (std::any_of(property.cases.begin(), property.cases.end(), has_few_inputs)) chain = chain_of(network);
+    }
+  } catch (const Interrupted&) {
+    return {Answer::timeout};
+  } catch (const MemoryError&) {
+    return {.answer = Answer::unknown, .memory_limited = true};
   }
+  const TimeLimit limit(deadline);
   return inquire(subject, std::move(chain), property, options, deadline);
 }
 

@@ -5,6 +5,7 @@
 #include <limits>
 #include <optional>
 
+#include <deept/backend/interval.hpp>
 #include <deept/io/onnx/fuse_activation.hpp>
 #include <deept/io/onnx/fuse_attention.hpp>
 #include <deept/io/onnx/fuse_norm.hpp>
@@ -28,16 +29,11 @@ inline Rounded rounded(double result, double inherited, bool exact) {
   return {result, inherited + (exact ? 0 : epsilon<double>)};
 }
 
-/// Whether the residual of a product is zero, and not merely too small to show.
-inline bool is_exact_product(double a, double b, double product) {
-  return a == 0 || b == 0 || (std::abs(product) > 0x1p-900 && std::fma(a, b, -product) == 0);
-}
-
 inline Rounded rounded_sum(Rounded a, Rounded b) {
   const double sum = a.number + b.number;
   if (std::isinf(a.number) || std::isinf(b.number)) return {sum};  // a mask
   const double moved = std::abs(a.number) * a.error + std::abs(b.number) * b.error;
-  return rounded(sum, moved > 0 ? moved / std::abs(sum) : 0, sum - a.number == b.number && sum - b.number == a.number);
+  return rounded(sum, moved > 0 ? moved / std::abs(sum) : 0, is_exact_sum(a.number, b.number, sum));
 }
 
 inline Rounded rounded_product(Rounded a, Rounded b) {
@@ -76,7 +72,8 @@ inline Value sum(Builder& graph, Value a, Value b) {
   a = expanded(graph, a, dims);
   b = expanded(graph, b, dims);
   const Index x = node_of(graph, a);
-  return a.from(b.is_constant() ? graph.shift(x, b.numbers, a.shape()) : graph.add(op::Add{}, {x, b.node}, a.shape()));
+  return a.from(b.is_constant() ? graph.shift(x, b.numbers, a.shape(), b.error == 0)
+                                : graph.add(op::Add{}, {x, b.node}, a.shape()));
 }
 
 inline Index product_of_nodes(Builder& graph, Index a, Index b, const Shape& shape) {
@@ -143,6 +140,12 @@ inline Value rectified(Builder& graph, Value x) {
   return x;
 }
 
+/// The largest entry in each row of a matrix, as a column.
+inline Value largest_in_rows(Builder& graph, const Value& rows) {
+  const Value result{{rows.dims[0], 1}, rows.type};
+  return result.from(graph.add(op::MaxPool{rows.shape(), {{rows.dims[1]}}}, {node_of(graph, rows)}, result.shape()));
+}
+
 /// The larger of the two if `sign` is 1, and the smaller if it is -1.
 inline Value extreme(Builder& graph, Value a, Value b, double sign) {
   const auto constant = folded(graph, a, b, [&](Rounded first, Rounded second) {
@@ -156,14 +159,19 @@ inline Value extreme(Builder& graph, Value a, Value b, double sign) {
     if (std::all_of(b.numbers->begin(), b.numbers->end(), is_open)) return a;
     if (sign > 0 && all_equal(*b.numbers, 0)) return rectified(graph, a);
   }
-  const Value gain = rectified(graph, sign > 0 ? difference(graph, b, a) : difference(graph, a, b));
-  return sum(graph, a, product(graph, gain, scalar(sign)));
+  const Dims dims = common_dims(a.dims, b.dims);
+  const auto in_column = [&](const Value& x, const Dims& picks) {
+    const Value column = reshaped(expanded(graph, product(graph, x, scalar(sign, x.type)), dims), {size_of(dims), 1});
+    return picked(graph, column, 1, picks);
+  };
+  const Value first = in_column(a, {0, -1}), pairs = sum(graph, first, in_column(b, {-1, 0}));
+  return product(graph, reshaped(largest_in_rows(graph, pairs), dims), scalar(sign));
 }
 
 /// `x` where it is positive, and `slope x` elsewhere.
 inline Value leaky(Builder& graph, const Value& x, const Value& slope) {
-  const Value bent = product(graph, rectified(graph, x), difference(graph, scalar(1, x.type), slope));
-  return sum(graph, bent, product(graph, x, slope));
+  const Value above = rectified(graph, x);
+  return sum(graph, above, product(graph, difference(graph, x, above), slope));
 }
 
 /// `a` where the constant `condition` holds, and `b` elsewhere.
@@ -191,7 +199,7 @@ inline Value times_rows(Builder& graph, const Value& x, const Value& weight) {
     raise<ArgumentError>("rows of shape ", format(x.dims), " do not suit a matrix for ", weight.dims[1], " inputs");
   Value y{x.dims, x.type};
   y.dims.back() = weight.dims[0];
-  return y.from(graph.add(op::Linear{}, {node_of(graph, x)}, y.shape(), weight.numbers));
+  return y.from(graph.add(op::Linear{}, {node_of(graph, x)}, y.shape(), weight.numbers, weight.error == 0));
 }
 
 /// NumPy's `matmul`.

@@ -56,6 +56,7 @@ class Builder {
   /// Call this before working out `numbers` numbers. Throws if they pass the budget, or would not fit in memory.
   void spend(Index numbers) {
     require(numbers <= left_, "the graph needs more than the limit of ", budget_, " numbers for a model of its size");
+    check_time_limit();
     reserve(numbers);
     left_ -= numbers;
   }
@@ -82,10 +83,12 @@ class Builder {
     return share(std::move(values));
   }
 
-  Index add(Operation operation, std::vector<Index> operands, Shape shape, Numbers weight = nullptr) {
+  Index add(Operation operation, std::vector<Index> operands, Shape shape, Numbers weight = nullptr,
+            bool has_exact_weight = false) {
     spend(shape.size());
     if (std::holds_alternative<op::Gather>(operation)) held_.push_back(reserve(shape.size()));
-    nodes_.push_back({std::move(operation), std::move(operands), std::move(shape), std::move(weight)});
+    nodes_.push_back(
+        {std::move(operation), std::move(operands), std::move(shape), std::move(weight), has_exact_weight, name});
     return std::ssize(nodes_) - 1;
   }
 
@@ -101,13 +104,13 @@ class Builder {
     if (only_picks && nodes_[x].is<op::Shift, op::Scale>() && follows_gather(x)) {
       const Numbers weight = numbers(shape.size(), [&](Index e) { return (*nodes_[x].weight)[source[e]]; });
       const Index before = gather(operand(x), std::move(source), shape);
-      return add(nodes_[x].operation, {before}, shape, weight);
+      return add(nodes_[x].operation, {before}, shape, weight, nodes_[x].has_exact_weight);
     }
     return add(op::Gather{std::move(source)}, {x}, shape);
   }
 
-  Index shift(Index x, Numbers offsets, const Shape& shape) {
-    return all_equal(*offsets, 0) ? x : add(op::Shift{}, {x}, shape, std::move(offsets));
+  Index shift(Index x, Numbers offsets, const Shape& shape, bool exact) {
+    return all_equal(*offsets, 0) ? x : add(op::Shift{}, {x}, shape, std::move(offsets), exact);
   }
 
   /// Factors that are not `exact` keep their step even if they look like 1, since its rounding pays for their error.
@@ -117,7 +120,7 @@ class Builder {
     const auto before = exact_scales_.contains(x) ? uniform<op::Scale>(x) : std::nullopt;
     if (before && std::fma(*before, factors->front(), -1) == 0 && all_equal(*factors, factors->front()))
       return operand(x);
-    return *exact_scales_.insert(add(op::Scale{}, {x}, shape, std::move(factors))).first;
+    return *exact_scales_.insert(add(op::Scale{}, {x}, shape, std::move(factors), true)).first;
   }
 
   Index scale(Index x, double factor, const Shape& shape, bool exact) {
@@ -131,6 +134,8 @@ class Builder {
     if (!node.is<Op>() || !all_equal(*node.weight, node.weight->front())) return std::nullopt;
     return node.weight->front();
   }
+
+  std::string name;  ///< of the nodes that are added from now on
 
  private:
   /// Whether at most a few shifts and scales lie between node `x` and a gather.

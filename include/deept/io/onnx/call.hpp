@@ -15,6 +15,9 @@ namespace deept::detail::importing {
 using AttributeProto = ::ONNX_NAMESPACE::AttributeProto;
 using NodeProto = ::ONNX_NAMESPACE::NodeProto;
 
+/// Those that a node leaves out are empty.
+using Operands = std::vector<std::optional<Value>>;
+
 /// A whole number from a file. The largest int64, which stands for "to the end", is held where sums cannot overflow.
 inline Index to_index(double number) { return static_cast<Index>(std::clamp(number, -0x1p53, 0x1p53)); }
 
@@ -22,8 +25,7 @@ inline Index to_index(double number) { return static_cast<Index>(std::clamp(numb
 /// `check_attributes` refuses it.
 class Call {
  public:
-  Call(Builder& builder, const TensorReader& reader, const NodeProto& node, std::vector<std::optional<Value>> operands,
-       Index version)
+  Call(Builder& builder, const TensorReader& reader, const NodeProto& node, Operands operands, Index version)
       : graph(builder), opset(version), reader_(reader), node_(node), operands_(std::move(operands)) {}
 
   Builder& graph;
@@ -119,7 +121,7 @@ class Call {
  private:
   const TensorReader& reader_;
   const NodeProto& node_;
-  std::vector<std::optional<Value>> operands_;
+  Operands operands_;
   std::set<std::string_view> asked_;
 };
 

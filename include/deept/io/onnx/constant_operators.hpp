@@ -58,20 +58,13 @@ inline Value cumulative_sum(Call& call) {
   return x;
 }
 
-/// A number of `x` as a runtime would hold it. Comparisons and whole parts decide shapes, so they follow the runtime.
-inline double as_stored(const Value& x, double number) {
-  const bool is_single = x.type == TensorProto::FLOAT && std::abs(number) <= std::numeric_limits<float>::max();
-  return is_single ? static_cast<float>(number) : number;
-}
-
 /// `f` of each pair of entries of two constants, as values of `type`.
 template <class F>
 Value decided(Call& call, Index second, int type, F f) {
   const Value& a = call.constant(0);
   const Value& b = call.constant(second);
-  const Value result = *folded(call.graph, a, b, [&](Rounded x, Rounded y) {
-    return Rounded{static_cast<double>(f(as_stored(a, x.number), as_stored(b, y.number)))};
-  });
+  const Value result = *folded(
+      call.graph, a, b, [&](Rounded x, Rounded y) { return Rounded{static_cast<double>(f(x.number, y.number))}; });
   return {result.dims, type, result.numbers};
 }
 
@@ -106,23 +99,20 @@ inline Value where(Call& call) {
   return chosen(call.graph, call[0], call[1], call[2]);
 }
 
-/// Between real types a cast changes nothing, since the network is read over the real numbers.
+/// Between real types a cast changes nothing over the real numbers. The importer adds the rounding where it counts.
 inline Value cast_to(Call& call, Index to) {
   call.ignore("saturate");
   call.ignore("round_mode");
   const int type = static_cast<int>(std::clamp<Index>(to, 0, 1000));
-  const NumberFormat format = format_of(type);
+  format_of(type);  // throws for a type that is not supported
   if (is_real(type)) {
     Value x = call[0];
     x.type = type;
     return x;
   }
-  const bool is_signed = format.kind == NumberFormat::Kind::signed_integer;
-  const double limit = std::ldexp(1, 8 * static_cast<int>(format.width) - (is_signed ? 1 : 0));
   return decided(call, 0, type, [&](double x, double) {
     if (type == TensorProto::BOOL) return x != 0 ? 1.0 : 0.0;
-    require(x >= (is_signed ? -limit : 0) && (x < limit || (x == limit && format.width == 8)), x,
-            " does not fit its new type");
+    require(fits(std::trunc(x), type), x, " does not fit its new type");
     return std::trunc(x);
   });
 }

@@ -12,12 +12,16 @@
 namespace deept::detail::importing {
 
 /// A crude bound on the entries of a node that holds for every input. It is finite only shortly after a norm.
-inline double largest_possible(Builder& graph, Index y, int steps = 12) {
+inline double largest_possible(Builder& graph, Index y, int steps = 16) {
   const SpecNode& node = graph[y];
   if (node.is<op::Norm>()) return std::sqrt(node.shape.columns());
-  if (steps == 0 || !node.is<op::Gather, op::Shift, op::Scale, op::Linear>()) return infinity<double>;
+  if (steps == 0 || !node.is<op::Gather, op::Shift, op::Scale, op::Linear, op::Add>()) return infinity<double>;
   const double before = largest_possible(graph, node.operands[0], steps - 1);
-  if (node.is<op::Gather>()) return before;
+  if (node.is<op::Gather>() || !is_finite(before)) return before;
+  if (node.is<op::Add>()) {
+    graph.spend(graph.size(y));
+    return before + largest_possible(graph, node.operands[1], steps - 1);
+  }
   graph.spend(std::ssize(*node.weight));
   double weight = 1;
   for (const double number : *node.weight) weight = std::max(weight, std::abs(number));

@@ -8,6 +8,18 @@
 
 #include <deept/io/onnx/operators.hpp>
 #include <deept/io/onnx/prune.hpp>
+#include <deept/io/onnx/runtime_constants.hpp>
+
+namespace deept {
+
+/// Which numbers the bounds on an ONNX model are about (docs/float-inference.md).
+enum class Inference {
+  real_unless_half,  ///< the real numbers, unless the model computes in float16 or bfloat16: then as `as_typed`
+  as_typed,          ///< each operator rounds to its own type
+  float32,           ///< the same, with float32 in place of float64
+};
+
+}  // namespace deept
 
 namespace deept::detail::importing {
 
@@ -15,12 +27,24 @@ using GraphProto = ::ONNX_NAMESPACE::GraphProto;
 
 inline bool is_standard(const std::string& domain) { return domain.empty() || domain == "ai.onnx"; }
 
+/// Thrown by an import over the real numbers that meets a half-precision value, and so must start again.
+struct MustRound {};
+
 /// One walk through the nodes of an ONNX graph.
 class Importer {
  public:
-  Importer(Builder& graph, const TensorReader& reader, Index opset) : graph_(graph), reader_(reader), opset_(opset) {}
+  Importer(Builder& graph, const TensorReader& reader, Index opset, Inference inference)
+      : graph_(graph), reader_(reader), opset_(opset), inference_(inference) {}
+
+  /// The graph's input, of the shape and type of `x`. Where rounding counts, it is rounded on the way in.
+  Value input(const Value& x) {
+    input_type_ = x.type;
+    const Value given = x.from(graph_.add(op::Input{}, {}, x.shape()));
+    return rounds() ? with_error(graph_, given, RuntimeError::of_one_rounding(rounding_to(x.type))) : given;
+  }
 
   void define(const std::string& name, const Value& value) {
+    if (!rounds() && is_half(value.type) && !value.is_constant()) throw MustRound();
     require(!stored_.contains(name) && values_.try_emplace(name, value).second, "value ", excerpt(name),
             " is defined twice");
   }
@@ -43,12 +67,14 @@ class Importer {
     }
     for (int i = 0; i < graph.node_size(); ++i) {
       const NodeProto& node = graph.node(i);
+      const std::string type = is_standard(node.domain()) ? node.op_type() : node.domain() + "." + node.op_type();
+      const std::string name =
+          concat("node ", node.name().empty() ? concat(i) : excerpt(node.name()), ", operator ", excerpt(type));
       try {
+        graph_.name = name;
         if (&node != skipped) run(node);
       } catch (const ArgumentError& error) {
-        const std::string type = is_standard(node.domain()) ? node.op_type() : node.domain() + "." + node.op_type();
-        raise<ArgumentError>("node ", node.name().empty() ? concat(i) : excerpt(node.name()), ", operator ",
-                             excerpt(type), ": ", error.what());
+        raise<ArgumentError>(name, ": ", error.what());
       }
     }
   }
@@ -61,31 +87,112 @@ class Importer {
       require(!node.weight || std::all_of(node.weight->begin(), node.weight->end(), is_finite<double>),
               "a weight is infinite, and is not a mask that all heads of an attention share");
     }
-    return {std::move(nodes), result.shape()};
+    return {std::move(nodes), result.shape(), {float_type_of(input_type_), float_type_of(result.type), coarsest_}};
   }
 
  private:
+  bool rounds() const { return inference_ != Inference::real_unless_half; }
+
+  FloatType runtime_type(int type) const {
+    return inference_ == Inference::float32 ? coarser(float_type_of(type), FloatType::float32) : float_type_of(type);
+  }
+
+  /// The same, for a step that is about to round to it.
+  FloatType rounding_to(int type) {
+    coarsest_ = coarser(runtime_type(type), coarsest_.value_or(FloatType::float64));
+    return runtime_type(type);
+  }
+
   void run(const NodeProto& node) {
     if (is_standard(node.domain()) && skips_nan_guard(node)) return;
-    const auto found = operators::table().find(node.op_type());
-    require(is_standard(node.domain()) && (found != operators::table().end() || node.op_type() == "If"),
+    require(is_standard(node.domain()) && (operators::table().contains(node.op_type()) || node.op_type() == "If"),
             "this operator is not supported");
     require(node.output_size() > 0, "it has no output");
-    std::vector<std::optional<Value>> operands;
-    for (const std::string& name : node.input()) {
-      operands.push_back(name.empty() ? std::nullopt : std::optional((*this)[name]));
-      if (operands.back()) graph_.spend(operands.back()->size());
-    }
-    Call call(graph_, reader_, node, std::move(operands), opset_);
-    const Value first = node.op_type() == "If" ? run_branch(call) : found->second(call);
-    call.check_attributes();
-    call.further_outputs.insert(call.further_outputs.begin(), first);
-    for (int i = 0; i < std::min<Index>(node.output_size(), std::ssize(call.further_outputs)); ++i) {
-      const Value& value = call.further_outputs[i];
+    const Operands operands = operands_of(node);
+    std::vector<Value> results = evaluate(node, operands);
+    if (is_real(results[0].type) && node.op_type() != "If") follow_runtime(node, operands, results);
+    for (int i = 0; i < std::min<Index>(node.output_size(), std::ssize(results)); ++i) {
+      const Value& value = results[i];
       require(value.size() > 0 || value.is_constant(), "its result is empty");
       require(is_real(value.type) || value.is_constant(), "it is supported only for real numbers");
+      check_integers(node.op_type(), operands, value);
       if (!node.output(i).empty()) define(node.output(i), value);
     }
+  }
+
+  /// A node that `decides` gets them as a runtime has them.
+  Operands operands_of(const NodeProto& node) {
+    Operands operands;
+    for (const std::string& name : node.input()) {
+      auto& x = operands.emplace_back(name.empty() ? std::nullopt : std::optional((*this)[name]));
+      if (!x) continue;
+      graph_.spend(x->size());
+      if (x->is_constant() && runtime_type(x->type) != float_type_of(x->type) && is_real(x->type))
+        x = rounded_to(graph_, *x, runtime_type(x->type));
+    }
+    if (!decides(node, operands)) return operands;
+    const auto in_runtime = runtime_.of(node, std::move(operands));
+    require(in_runtime.has_value(), "its result depends on how a runtime rounds the constants before it");
+    return *in_runtime;
+  }
+
+  /// Whether the last digits of an operand can change the result by far more.
+  static bool decides(const NodeProto& node, const Operands& operands) {
+    const auto is_coarse = [](Index type) { return type != TensorProto::FLOAT && type != TensorProto::DOUBLE; };
+    if (node.op_type() == "CastLike") return operands.size() > 1 && operands[1] && is_coarse(operands[1]->type);
+    if (node.op_type() != "Cast") return rounding_of(node.op_type()) == Rounds::to_whole;
+    return std::ranges::any_of(node.attribute(),
+                               [&](const auto& each) { return each.name() == "to" && is_coarse(each.i()); });
+  }
+
+  /// Over the real numbers.
+  std::vector<Value> evaluate(const NodeProto& node, const Operands& operands) {
+    Call call(graph_, reader_, node, operands, opset_);
+    const Value first = node.op_type() == "If" ? run_branch(node, call) : operators::table().at(node.op_type())(call);
+    call.check_attributes();
+    call.further_outputs.insert(call.further_outputs.begin(), first);
+    return std::move(call.further_outputs);
+  }
+
+  /// Gives real `results` the rounding that counts, and notes what a runtime makes of other constants.
+  void follow_runtime(const NodeProto& node, const Operands& operands, std::vector<Value>& results) {
+    const bool counts = rounds() || is_half(results[0].type);
+    const Rounds kind = rounding_of(node.op_type());
+    if (!runtime_.is_constant(node, operands)) {
+      if (!counts) return;
+      if (!rounds()) throw MustRound();
+      results[0] = with_rounding(node, operands, results[0]);
+      return;
+    }
+    if (kind == Rounds::to_whole || (kind == Rounds::never && !runtime_.affect(node))) return;
+    const auto in_runtime = constants_as_run(node, operands, results);
+    if (counts && !in_runtime[0]) results[0] = with_rounding(node, operands, results[0]);
+    for (int i = 0; i < std::min<Index>(node.output_size(), std::ssize(results)); ++i) {
+      if (counts) results[i] = in_runtime[i].value_or(results[i]);
+      const bool same = in_runtime[i] && results[i].error == 0 && in_runtime[i]->numbers == results[i].numbers;
+      if (!counts && !same) runtime_.set(node.output(i), in_runtime[i]);
+    }
+  }
+
+  Value with_rounding(const NodeProto& node, const Operands& operands, const Value& y) {
+    const auto first_result = [this](const NodeProto& other, const Operands& its) { return evaluate(other, its)[0]; };
+    return NodeRounding(graph_, node, operands, rounding_to(y.type), first_result)(y);
+  }
+
+  /// A runtime's value for each of the real `results` of a node on constants.
+  std::vector<std::optional<Value>> constants_as_run(const NodeProto& node, const Operands& operands,
+                                                     std::vector<Value> results) {
+    std::vector<std::optional<Value>> values(results.size());
+    const auto in_runtime = runtime_.of(node, operands);
+    if (!in_runtime) return values;
+    try {
+      if (runtime_.affect(node)) results = evaluate(node, *in_runtime);
+    } catch (const ArgumentError&) {
+      return values;  // as when a divisor is 0 only there
+    }
+    for (std::size_t i = 0; i < values.size(); ++i)
+      values[i] = as_run(graph_, node.op_type(), *in_runtime, results[i], runtime_type(results[i].type));
+    return values;
   }
 
   /// Exporters guard a softmax with `Where(IsNaN(x), c, x)`. That is read as `x`, which is unbounded wherever it can be
@@ -105,13 +212,14 @@ class Importer {
   }
 
   /// `If`, on a constant. Names are unique across branches, so one table serves.
-  Value run_branch(Call& call) {
+  Value run_branch(const NodeProto& node, Call& call) {
     const auto *yes = call.attribute("then_branch", AttributeProto::GRAPH),
                *no = call.attribute("else_branch", AttributeProto::GRAPH);
     require(yes != nullptr && no != nullptr, "a branch is missing");
     const GraphProto& branch = (call.number(0) != 0 ? yes : no)->g();
     require(branch.output_size() == call.outputs(), "the branch has another number of outputs");
     run(branch);
+    for (int i = 0; i < branch.output_size(); ++i) runtime_.copy(branch.output(i).name(), node.output(i));
     for (int i = 1; i < branch.output_size(); ++i) call.further_outputs.push_back((*this)[branch.output(i).name()]);
     return (*this)[branch.output(0).name()];
   }
@@ -119,6 +227,10 @@ class Importer {
   Builder& graph_;
   const TensorReader& reader_;
   Index opset_;
+  Inference inference_;
+  int input_type_ = TensorProto::DOUBLE;
+  std::optional<FloatType> coarsest_;  ///< of the types that values are rounded to
+  RuntimeConstants runtime_;
   std::map<std::string, Value> values_;
   std::map<std::string, std::string> nan_tests_;  ///< what each result of `IsNaN` tested
   std::map<std::string, const TensorProto*> stored_;

@@ -52,7 +52,8 @@ inline Value clip(Call& call) {
     const Value limit =
         call.has(input) ? call[input] : scalar(call.real(sign > 0 ? "min" : "max", -sign * infinity<double>));
     // Exporters write the end of float32 for no limit.
-    if (!limit.is_constant() || !all_equal(*limit.numbers, -sign * std::numeric_limits<float>::max()))
+    if (x.type == TensorProto::DOUBLE || !limit.is_constant() ||
+        !all_equal(*limit.numbers, -sign * std::numeric_limits<float>::max()))
       x = extreme(call.graph, x, limit, sign);
   }
   return x;
@@ -104,8 +105,8 @@ inline Value reduced_rows(Builder& graph, const Value& rows, Reduction kind) {
   }
   require(kind != Reduction::product, "it is supported only for constants, such as shapes");
   if (kind == Reduction::sum) return times_rows(graph, rows, expanded(graph, scalar(1), {1, length}));
-  const Operation operation = kind == Reduction::mean ? Operation(op::Mean{}) : op::MaxPool{rows.shape(), {{length}}};
-  return result.from(graph.add(operation, {node_of(graph, rows)}, result.shape()));
+  if (kind == Reduction::largest) return largest_in_rows(graph, rows);
+  return result.from(graph.add(op::Mean{}, {node_of(graph, rows)}, result.shape()));
 }
 
 /// Reduces `x` along some of its axes, whose extents become 1 if they are kept.
@@ -168,14 +169,16 @@ Value layer_norm(Call& call) {
   return call.has(2) ? sum(graph, y, call[2]) : y;
 }
 
-/// Normalises each of `groups` runs of channels.
-inline Value group_norm(Call& call, Index groups) {
-  const Value weight = per_channel(call, 1), &x = call[0];
-  require(groups > 0 && x.dims[1] % groups == 0, x.dims[1], " channels do not split into ", groups, " groups");
+/// Normalises each of `groups` runs of channels. The weight and bias are for each channel, or else for each group.
+inline Value group_norm(Call& call, Index groups, bool by_channel = true) {
+  const Value& x = call[0];
+  require(x.rank() >= 2 && groups > 0 && x.dims[1] % groups == 0, "shape ", format(x.dims), " does not split into ",
+          groups, " groups");
   const Value rows = reshaped(x, {x.dims[0], groups, size_of(x.dims, 1, x.rank()) / groups});
-  const Value y =
-      reshaped(applied(call.graph, op::Norm{LayerNormKind::mean_and_variance, epsilon_of(call)}, rows), x.dims);
-  return sum(call.graph, product(call.graph, y, weight), per_channel(call, 2));
+  Value y = applied(call.graph, op::Norm{LayerNormKind::mean_and_variance, epsilon_of(call)}, rows);
+  if (by_channel) y = reshaped(y, x.dims);
+  const auto spread = [&](Index i) { return by_channel ? per_channel(call, i) : reshaped(call[i], {groups, 1}); };
+  return reshaped(sum(call.graph, product(call.graph, y, spread(1)), spread(2)), x.dims);
 }
 
 /// The operator of opset 23, written out in the pieces that `fused_attention` joins.

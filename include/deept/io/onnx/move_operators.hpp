@@ -87,6 +87,8 @@ inline Value slice(Call& call) {
   for (std::size_t i = 0; i < axes.size(); ++i) {
     const Index extent = x.dims[axes[i]], step = steps[i];
     require(step != 0, "a step is 0");
+    require(step > 0 || (ends[i] != std::numeric_limits<std::int32_t>::max() && ends[i] != to_index(infinity<double>)),
+            "onnxruntime and the standard differ on a negative step to the largest integer");
     const auto clamped = [&](Index at, Index least) {
       return std::min(std::max(at < 0 ? at + extent : at, least), step > 0 ? extent : extent - 1);
     };

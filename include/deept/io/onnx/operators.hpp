@@ -64,7 +64,7 @@ inline const std::map<std::string_view, Operator>& table() {
       {"GlobalMaxPool", global_pool<Reduction::largest>},
       {"Greater", compare<std::greater<>>},
       {"GreaterOrEqual", compare<std::greater_equal<>>},
-      {"GroupNormalization", [](Call& c) { return group_norm(c, c.integer("num_groups")); }},
+      {"GroupNormalization", [](Call& c) { return group_norm(c, c.integer("num_groups"), c.opset >= 21); }},
       {"HardSigmoid", hard_sigmoid},
       {"HardSwish", hard_swish},
       {"Identity", [](Call& c) { return c[0]; }},

@@ -42,6 +42,15 @@ inline NumberFormat format_of(int type) {
   }
 }
 
+/// Whether an integer `type` holds `number`. As a double, the largest int64 is 2^63.
+inline bool fits(double number, int type) {
+  const NumberFormat format = format_of(type);
+  const bool is_signed = format.kind == NumberFormat::Kind::signed_integer;
+  const double limit = std::ldexp(1, 8 * static_cast<int>(format.width) - (is_signed ? 1 : 0));
+  return number == std::trunc(number) && number >= (is_signed ? -limit : 0) &&
+         (number < limit || (number == limit && format.width == 8));
+}
+
 inline bool stays_in_folder(const std::filesystem::path& location) {
   return !location.has_root_path() && std::find(location.begin(), location.end(), "..") == location.end();
 }

@@ -56,6 +56,14 @@ inline bool is_real(int type) {
          type == TensorProto::BFLOAT16;
 }
 
+inline bool is_half(int type) { return type == TensorProto::FLOAT16 || type == TensorProto::BFLOAT16; }
+
+/// Integers count as float64, which is how they are held here.
+inline FloatType float_type_of(int type) {
+  if (is_half(type)) return type == TensorProto::FLOAT16 ? FloatType::float16 : FloatType::bfloat16;
+  return type == TensorProto::FLOAT ? FloatType::float32 : FloatType::float64;
+}
+
 /// A constant, or the result of a node.
 struct Value {
   Dims dims;
@@ -63,6 +71,7 @@ struct Value {
   Numbers numbers = nullptr;  ///< null unless it is a constant
   double error = 0;           ///< what folding has lost, as a share of each number
   Index node = -1;
+  Index terms = 0;  ///< of the sum that made it, where a runtime's rounding counts
 
   bool is_constant() const { return numbers != nullptr; }
   Index rank() const { return std::ssize(dims); }
@@ -81,7 +90,7 @@ inline Value integers(const Dims& list) {
 }
 
 inline Index node_of(Builder& graph, const Value& x) {
-  return x.is_constant() ? graph.add(op::Constant{}, {}, x.shape(), x.numbers) : x.node;
+  return x.is_constant() ? graph.add(op::Constant{}, {}, x.shape(), x.numbers, x.error == 0) : x.node;
 }
 
 /// An operation that keeps the shape.

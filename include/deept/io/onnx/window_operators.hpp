@@ -26,7 +26,13 @@ inline Window window_of(Call& call, const Dims& size, const Shape& operand) {
           excerpt(padding), " is not supported");
   require(padding == "NOTSET" || std::count(window.pads.begin(), window.pads.end(), 0) == std::ssize(window.pads),
           "it has both pads and auto_pad");
-  window.round_up = call.integer("ceil_mode", 0) != 0 && padding == "NOTSET";
+  window.round_up = call.integer("ceil_mode", 0) != 0;
+  const bool is_pooling = size.empty(),
+             is_dilated = std::ranges::any_of(window.dilations, [](Index d) { return d != 1; });
+  require(!(is_pooling && is_dilated && padding.starts_with("SAME")) && !(window.round_up && padding == "VALID"),
+          "onnxruntime and the standard differ on auto_pad ", padding, " with ",
+          padding == "VALID" ? "ceil_mode" : "dilations");
+  window.round_up = window.round_up && padding == "NOTSET";
   if (padding.starts_with("SAME")) {
     window.pads.assign(2 * window.size.size(), Index{1} << 30);  // room for any window, to read its other settings
     const auto axes = window_axes(window, operand);

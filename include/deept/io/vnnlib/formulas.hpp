@@ -15,6 +15,7 @@ struct End {
   Index entry;
   bool upper;
   double value;
+  double rest;  ///< the exact end less `value`
 
   auto operator<=>(const End&) const = default;
 };
@@ -123,13 +124,20 @@ class Formulas {
     if (term.coefficients.empty()) return constant(strict ? term.constant < 0 : term.constant <= 0);
     Disjunction result(1);
     if (const auto& [only, factor] = *term.coefficients.begin(); term.coefficients.size() == 1 && only.side == input) {
-      result[0].ends.push_back({only.entry, factor > 0, terms_.rounded(-term.constant / factor)});
+      const mpq_class exact = -term.constant / factor;
+      const double value = terms_.rounded(exact);
+      result[0].ends.push_back({only.entry, factor > 0, value, Terms::rest(exact, value)});
       if (!strict) return result;
     }
-    Inequality inequality{{}, {}, terms_.rounded(-term.constant), strict};
+    Inequality inequality{{}, {}, 0, strict};
+    const auto rounded = [&](const mpq_class& exact) {
+      const double value = terms_.rounded(exact);
+      if (exact != value) inequality.error = epsilon<double>;
+      return value;
+    };
+    inequality.bound = rounded(-term.constant);
     for (const auto& [variable, factor] : term.coefficients)
-      (variable.side == input ? inequality.inputs : inequality.outputs)
-          .push_back({variable.entry, terms_.rounded(factor)});
+      (variable.side == input ? inequality.inputs : inequality.outputs).push_back({variable.entry, rounded(factor)});
     result[0].clause.push_back(std::move(inequality));
     return result;
   }

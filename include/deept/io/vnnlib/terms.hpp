@@ -56,6 +56,12 @@ class Terms {
     return abs(exact - inner) > std::abs(outer - inner) / 2 ? outer : inner;
   }
 
+  /// `exact - value`, which is 0 only if they are equal.
+  static double rest(const mpq_class& exact, double value) {
+    const mpq_class difference = exact - value;
+    return sgn(difference) * std::max(std::abs(difference.get_d()), std::numeric_limits<double>::denorm_min());
+  }
+
  private:
   void check(const mpq_class& number) {
     const std::size_t limbs = mpz_size(number.get_num_mpz_t()) + mpz_size(number.get_den_mpz_t());

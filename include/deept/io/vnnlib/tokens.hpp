@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include <deept/backend/time_limit.hpp>
 #include <deept/io/file.hpp>
 
 namespace deept::detail::vnnlib {
@@ -31,6 +32,8 @@ class Tokens {
   std::string_view take() {
     if (done() && !open_lines_.empty()) line_ = open_lines_.back();
     require(!done(), "a '(' here is never closed");
+    constexpr std::size_t tokens_between_looks = 1024;
+    if (++taken_ % tokens_between_looks == 0) check_time_limit();
     line_ = next_line_;
     if (at("(")) open_lines_.push_back(line_);
     if (at(")") && !open_lines_.empty()) open_lines_.pop_back();
@@ -83,6 +86,7 @@ class Tokens {
   std::string_view next_;
   std::string file_;
   std::size_t work_left_;
+  std::size_t taken_ = 0;
   std::size_t line_ = 1;
   std::size_t next_line_ = 1;
   std::vector<std::size_t> open_lines_;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <deept/backend/backend.hpp>
+#include <deept/backend/float_type.hpp>
 #include <deept/io/vnnlib/tokens.hpp>
 
 namespace deept {
@@ -72,6 +73,8 @@ class Variables {
 
   Index count(Side side) const { return std::ssize(declared_[side]); }
   const std::vector<VnnlibTensor>& tensors(Side side) const { return tensors_[side]; }
+  /// Empty for the real numbers.
+  std::optional<FloatType> type(Side side) const { return types_[side]; }
   std::string name(Variable variable) const { return name_of(variable, tensors_[variable.side]); }
 
   /// What follows `declare-const`.
@@ -82,9 +85,9 @@ class Variables {
     if (!variable) tokens_.refuse(name, "an input such as X_0 or an output such as Y_0");
     tokens_.require(variable->entry < max_entries, excerpt(name), " is past the limit of ", max_entries, " entries");
     tokens_.require(!is_declared(*variable), excerpt(name), " is declared twice");
+    read_type(variable->side);
     declared_[variable->side].resize(std::max(count(variable->side), variable->entry + 1));
     declared_[variable->side][variable->entry] = true;
-    read_type();
   }
 
   /// What follows `declare-network`.
@@ -152,12 +155,17 @@ class Variables {
     return variable.entry < count(variable.side) && declared_[variable.side][variable.entry];
   }
 
-  std::string_view read_type() {
-    const std::string_view type = tokens_.take();
-    for (const std::string_view known : {"Real", "real", "float16", "bfloat16", "float32", "float64"}) {
-      if (type == known) return type;
+  std::string_view read_type(Side side) {
+    const std::string_view name = tokens_.take();
+    std::optional<FloatType> type;
+    for (const FloatType each : {FloatType::float16, FloatType::bfloat16, FloatType::float32, FloatType::float64}) {
+      if (name == deept::name_of(each)) type = each;
     }
-    tokens_.refuse(type, "a real or floating-point type, such as Real");
+    if (!type && name != "Real" && name != "real") tokens_.refuse(name, "a real or floating-point type, such as Real");
+    tokens_.require(count(side) == 0 || type == types_[side], "all ", side == input ? "inputs" : "outputs",
+                    " must have one type");
+    types_[side] = type;
+    return name;
   }
 
   std::vector<Index> read_indices() {
@@ -179,7 +187,7 @@ class Variables {
     if (!is_name(name)) tokens_.refuse(name, "a short name of letters, digits and underscores");
     const bool is_new = places_.emplace(name, Place{{side, count(side)}, tensors_[side].size()}).second;
     tokens_.require(is_new, excerpt(name), " is declared twice");
-    VnnlibTensor tensor{std::string(name), std::string(read_type()), read_indices()};
+    VnnlibTensor tensor{std::string(name), std::string(read_type(side)), read_indices()};
     for (const Index extent : tensor.extents) {
       tokens_.require(0 < extent && extent <= (max_entries - count(side)) / tensor.size, excerpt(name),
                       " is empty, or past the limit of ", max_entries, " entries");
@@ -192,6 +200,7 @@ class Variables {
   Tokens& tokens_;
   std::array<std::vector<bool>, 2> declared_;
   std::array<std::vector<VnnlibTensor>, 2> tensors_;
+  std::array<std::optional<FloatType>, 2> types_;
   std::map<std::string_view, Place> places_;
 };
 

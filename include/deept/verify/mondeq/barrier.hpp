@@ -3,7 +3,7 @@
 #include <functional>
 #include <utility>
 
-#include <deept/verify/deadline.hpp>
+#include <deept/backend/time_limit.hpp>
 #include <deept/verify/mondeq/algebra.hpp>
 
 // Newton's method on `objective(y) - mu (log det(a matrix of y) + sum log y_a)`, which is all the solver that the

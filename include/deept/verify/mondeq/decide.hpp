@@ -107,8 +107,8 @@ class Decider {
     const double inside = radius_ * (1 - 1e-9);
     Eigen::ArrayXd step = (point - origin).max(-inside).min(inside);
     if (const double size = length(problem_.norm, step); size > inside) step *= inside / size;
-    auto found = Attacker<HostMonDeq>(model_, input_, perturbation_, label_, {}).replay(step);
-    if (found && found->distance <= radius_) result_.counterexample = std::move(found);
+    Attacker<HostMonDeq> attacker(model_, input_, perturbation_, label_, {});
+    result_.counterexample = attacker.confirmed(radius_, [&] { return attacker.replay(step); });
   }
 
   Deadline limit_;
@@ -133,6 +133,7 @@ class Decider {
 /// `model`.
 inline MonDeqDecision decide(const HostMonDeq& model, const HostTensor& input, const Perturbation& perturbation,
                              double radius, Index label, double seconds = 60) {
+  const StandardArithmetic arithmetic;
   return detail::sdp::Decider(model, input, perturbation, radius, label, seconds).run();
 }
 

@@ -84,6 +84,7 @@ inline OutputEllipsoids output_ellipsoids(const HostMonDeq& model, const HostTen
                                           const Perturbation& perturbation, double radius,
                                           const SdpOptions& options = {.neuron_bounds = true}) {
   using namespace detail::sdp;
+  const StandardArithmetic arithmetic;
   const detail::Deadline limit = deadline_of("output_ellipsoids", options.seconds);
   const Problem problem("output_ellipsoids", model, input, perturbation, radius);
   const detail::EquilibriumBand band = problem.band();

@@ -22,6 +22,7 @@ inline void check_lipschitz(const char* function, const HostMonDeq& model, NormK
 
 /// `|C|_2 |U|_2 / m` (Pabbaraju et al., 2021), times `sqrt(inputs)` under l-inf.
 inline double closed_form_lipschitz_constant(const HostMonDeq& model, NormKind norm) {
+  const StandardArithmetic arithmetic;
   using namespace detail::sdp;
   check_lipschitz("closed_form_lipschitz_constant", model, norm);
   const double constant = detail::spectral_norm(model.classifier.weight.matrix()) *
@@ -36,6 +37,7 @@ inline double closed_form_lipschitz_constant(const HostMonDeq& model, NormKind n
 inline double lipschitz_constant(const HostMonDeq& model, NormKind norm, double seconds = detail::infinity<double>) {
   using namespace detail::sdp;
   check_lipschitz("lipschitz_constant", model, norm);
+  const StandardArithmetic arithmetic;
   const detail::Deadline limit = deadline_of("lipschitz_constant", seconds);
   const Matrix U = model.layer.input.weight.matrix(), C = model.classifier.weight.matrix();
   const Index together = norm == NormKind::l2 ? C.rows() : 1;
@@ -60,6 +62,7 @@ class MarginConstants {
   /// One matrix inequality for each pair of classes. Pairs that `seconds` do not reach keep the closed form.
   static MarginConstants pairwise(const HostMonDeq& model, NormKind norm, double seconds = detail::infinity<double>) {
     using namespace detail::sdp;
+    const StandardArithmetic arithmetic;
     const detail::Deadline limit = deadline_of("MarginConstants", seconds);
     MarginConstants result = from_constant(model, norm, closed_form_lipschitz_constant(model, norm));
     const Matrix U = model.layer.input.weight.matrix(), C = model.classifier.weight.matrix();
@@ -78,6 +81,7 @@ class MarginConstants {
   /// A lower bound on every margin of `label` within `radius`, in raw pixels, of `input`.
   double lower_margin(const HostTensor& input, Index label, double radius) const {
     constexpr const char* function = "MarginConstants::lower_margin";
+    const StandardArithmetic arithmetic;
     const detail::sdp::Problem point(function, model_, input, {}, 0);
     const detail::EquilibriumBand band = point.band();
     std::vector<double> leads;

@@ -27,6 +27,7 @@ inline std::vector<double> sdp_margins(const HostMonDeq& model, const HostTensor
                                        const Perturbation& perturbation, double radius, Index label,
                                        const SdpOptions& options = {}) {
   using namespace detail::sdp;
+  const StandardArithmetic arithmetic;
   const detail::Deadline limit = deadline_of("sdp_margins", options.seconds);
   const Problem problem("sdp_margins", model, input, perturbation, radius);
   const std::vector<Lead> leads = problem.leads("sdp_margins", label);

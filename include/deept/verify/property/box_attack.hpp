@@ -9,23 +9,9 @@
 #include <vector>
 
 #include <deept/domain/gradient.hpp>
-#include <deept/verify/property/excess.hpp>
-#include <deept/verify/property/subject.hpp>
+#include <deept/verify/property/violation.hpp>
 
 namespace deept::detail::branching {
-
-/// The nearest point of `box` that float32 can hold, in each entry where there is one. Other programs replay a witness
-/// in float32.
-inline Eigen::VectorXd nearest_single(Eigen::VectorXd x, const Box& box) {
-  for (Index i = 0; i < x.size(); ++i) {
-    if (std::abs(x[i]) > std::numeric_limits<float>::max()) continue;
-    auto single = static_cast<float>(x[i]);
-    if (single < box.lower[i]) single = std::nextafter(single, infinity<float>);
-    if (single > box.upper[i]) single = std::nextafter(single, -infinity<float>);
-    if (box.lower[i] <= single && single <= box.upper[i]) x[i] = single;
-  }
-  return x;
-}
 
 /// Projected descent on a clause's largest excess, within the box of one case. It refers to all that it is given.
 template <Backend B>
@@ -38,17 +24,17 @@ class BoxAttack {
   };
 
   BoxAttack(const Subject<B>& subject, const PropertyCase& one, const std::function<bool()>& stop, unsigned seed)
-      : subject_(subject), clauses_(one.bad), box_(written_box(one)), stop_(stop), random_(seed) {}
+      : subject_(subject), case_(one), box_(witness_box(one)), stop_(stop), random_(seed) {}
 
   /// Throws `Interrupted` if it is stopped.
   std::optional<Witness> search(const std::vector<Index>& open, const Effort& effort) {
     if (open.empty()) return std::nullopt;
     const Eigen::VectorXd centre = box_.nearest(box_.centre()), y = outputs_of(subject_, centre);
-    auto order = ascending_order(std::ssize(open), [&](Index k) { return shortfall(clauses_[open[k]], centre, y); });
+    auto order = ascending_order(std::ssize(open), [&](Index k) { return shortfall(case_.bad[open[k]], centre, y); });
     order.resize(std::min(std::ssize(order), effort.clauses));
     for (int start = 0; start < effort.starts; ++start) {
       for (const Index k : order) {
-        if (auto found = descend(clauses_[open[k]], start == 0 ? centre : random_point(), effort.steps, 1))
+        if (auto found = descend(case_.bad[open[k]], start == 0 ? centre : random_point(), effort.steps, 1))
           return found;
         if (stop_()) throw Interrupted();
       }
@@ -59,7 +45,7 @@ class BoxAttack {
   /// A witness at or near `x`, which seems to be one.
   std::optional<Witness> confirm(const Eigen::VectorXd& x) const {
     const Eigen::VectorXd y = outputs_of(subject_, x);
-    for (const Clause& clause : clauses_) {
+    for (const Clause& clause : case_.bad) {
       if (shortfall(clause, x, y) <= 0) return descend(clause, x, 24, 0.02);
     }
     return std::nullopt;
@@ -94,19 +80,11 @@ class BoxAttack {
       }
       x = box_.nearest(x);
     }
-    if (lowest > 0) return std::nullopt;
-    const auto single = replay(clause, nearest_single(best, box_));
-    return single ? single : replay(clause, best);
-  }
-
-  std::optional<Witness> replay(const Clause& clause, const Eigen::VectorXd& x) const {
-    const Eigen::VectorXd y = outputs_of(subject_, x);
-    if (!y.allFinite() || shortfall(clause, x, y) > 0) return std::nullopt;
-    return Witness{{x.begin(), x.end()}, {y.begin(), y.end()}};
+    return lowest > 0 ? std::nullopt : witness_near(subject_, case_, clause, best);
   }
 
   const Subject<B>& subject_;
-  const std::vector<Clause>& clauses_;
+  const PropertyCase& case_;
   Box box_;
   const std::function<bool()>& stop_;
   std::mt19937 random_;

@@ -21,6 +21,9 @@ class BoxBounds {
   /// How large each output can be.
   virtual const Eigen::VectorXd& output_sizes() const = 0;
 
+  /// How far a runtime's rounding can move each output, roughly. No halving makes that less.
+  virtual Eigen::VectorXd output_noise() const = 0;
+
   /// A plane below each objective, quickly.
   virtual std::vector<Plane> planes_below(const std::vector<Objective>& objectives) = 0;
 

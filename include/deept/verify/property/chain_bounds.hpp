@@ -13,11 +13,13 @@ namespace deept::detail::branching {
 
 using RowMatrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
-/// `weights x + bias`. Entry `j` of the true layer is within `errors[j] max(1, |x|_inf)` of that.
+/// `weights x + bias`. Entry `j` of the true layer is within `errors[j] max(1, |x|_inf)` of that, unless
+/// `|x|_inf` reaches `overflows_at`.
 struct DenseLayer {
   RowMatrix weights;
   Eigen::VectorXd bias;
   Eigen::VectorXd errors;
+  double overflows_at = infinity<double>;
 };
 
 /// Dense layers with a ReLU after each but the last.
@@ -58,6 +60,7 @@ class ChainBounds final : public BoxBounds {
   }
 
   const Eigen::VectorXd& output_sizes() const override { return layers_.back().sizes; }
+  Eigen::VectorXd output_noise() const override { return layers_.back().pads; }
 
   std::vector<Plane> planes_below(const std::vector<Objective>& objectives) override {
     std::vector<Plane> planes;
@@ -113,7 +116,8 @@ class ChainBounds final : public BoxBounds {
   /// Sizes are kept to where an underflow in the weight on them is harmless.
   void measure(Index k, double largest_input) {
     Layer& layer = layers_[k];
-    const double largest = largest_input < 0x1p200 ? std::max(largest_input, 1.0) : infinity<double>;
+    const double largest =
+        largest_input < std::min(0x1p200, chain_[k].overflows_at) ? std::max(largest_input, 1.0) : infinity<double>;
     layer.sizes = largest * (layer.row_sizes + chain_[k].errors) + chain_[k].bias.cwiseAbs();
     layer.pads = (share_lost() * layer.sizes + 2 * largest * chain_[k].errors).array() + underflow_error;
   }

@@ -42,7 +42,7 @@ struct Objective {
 inline Objective objective_of(const Clause& clause, const Eigen::VectorXd& shares, const Box& box,
                               const Eigen::VectorXd& output_sizes) {
   Objective sum{Eigen::VectorXd::Zero(output_sizes.size()), {Eigen::VectorXd::Zero(box.size()), 0}};
-  double size = 0;
+  double size = 0, error = 0;
   Index terms = 0;
   const auto add = [&](double& total, double value, double reach) {
     total += value;
@@ -51,20 +51,31 @@ inline Objective objective_of(const Clause& clause, const Eigen::VectorXd& share
   };
   for (Index k = 0; k < shares.size(); ++k) {
     if (shares[k] == 0) continue;
+    error = std::max(error, clause[k].error);
     add(sum.inputs.offset, -shares[k] * clause[k].bound, 1);
     for (const auto& term : clause[k].inputs)
       add(sum.inputs.slope[term.entry], shares[k] * term.coefficient, box.magnitude(term.entry));
     for (const auto& term : clause[k].outputs)
       add(sum.outputs[term.entry], shares[k] * term.coefficient, output_sizes[term.entry]);
   }
-  sum.inputs.offset -= (reading_error + sum_error(terms)) * size;
+  sum.inputs.offset -= (reading_error + error + sum_error(terms)) * size;
   return sum;
 }
 
-/// The box as it was written, where witnesses must lie.
+/// The box as it was written.
 inline Box written_box(const PropertyCase& one) {
   const Index size = std::ssize(one.lower);
   return {Eigen::VectorXd::Map(one.lower.data(), size), Eigen::VectorXd::Map(one.upper.data(), size)};
+}
+
+/// Where witnesses must lie.
+inline Box witness_box(const PropertyCase& one) {
+  Box box = written_box(one);
+  for (Index i = 0; i < std::ssize(one.inner_lower); ++i) {
+    if (one.inner_lower[i] <= one.inner_upper[i])
+      std::tie(box.lower[i], box.upper[i]) = std::pair(one.inner_lower[i], one.inner_upper[i]);
+  }
+  return box;
 }
 
 /// A box that holds every one that `written` may stand for.

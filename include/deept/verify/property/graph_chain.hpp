@@ -17,16 +17,21 @@ DenseLayer dense_layer(const std::vector<Node<B>>& nodes, Index first, Index las
   const AffineForm<B> cube =
       made_rigorous(add_box<B>({shape, zeros<B>(shape.size())}, filled<B>(1, shape.size(), 1), "input", true));
   std::vector<AffineForm<B>> values{cube};
+  double overflows_at = infinity<double>;
   for (Index i = first + 1; i <= last; ++i) {
     std::vector<AffineForm<B>> operands;
     for (const Index operand : nodes[i].operands) operands.push_back(values[operand - first]);
-    AffineForm<B> value = apply_node(nodes[i], std::move(operands));
+    AffineForm<B> value = apply_node(nodes[i], operands);
+    if (const auto* rounding = nodes[i].template as<op::Round>()) {  // all sizes grow no faster than the cube
+      const double peak = to_vector(plus(magnitudes(value), magnitudes(operands.back()))).maxCoeff();
+      overflows_at = std::min(overflows_at, FloatFormat(rounding->type).largest / (2 * rounding->spread * peak));
+    }
     values.push_back(value.rigorous() ? std::move(value) : made_rigorous(std::move(value)));
   }
   const AffineForm<B>& y = values.back();
   const InputPart<B> part = input_part(y, main_input(cube));
   return {RowMatrix::Map(to_vector(part.generators).data(), y.size(), shape.size()), to_vector(y.centre),
-          (1 + slack<double>)*to_vector(radii(part.errors, y.size()))};
+          (1 + slack<double>)*to_vector(radii(part.errors, y.size())), overflows_at};
 }
 
 /// `graph` as a chain. Empty unless it is small, and is affine but for ReLUs that no connection skips.

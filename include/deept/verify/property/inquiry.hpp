@@ -6,6 +6,8 @@
 #include <memory>
 #include <numeric>
 #include <optional>
+#include <set>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -35,7 +37,8 @@ class Inquiry {
       : subject_(subject),
         chain_(std::move(chain)),
         deadline_(deadline),
-        schedule_(ending_at(deadline_, options.schedule)),
+        schedule_(options.schedule),
+        stop_([this] { return deadline_.passed() || (schedule_.interrupted && schedule_.interrupted()); }),
         seed_(options.seed) {}
 
   Verification answer(const Property& property) {
@@ -47,22 +50,56 @@ class Inquiry {
     try {
       if (violated(cases)) return {Answer::sat, std::move(witness_)};
     } catch (const Interrupted&) {
-      return {Answer::timeout};
+      return without_answer(Answer::timeout);
+    } catch (const MemoryError&) {
+      memory_limited_ = true;
     }
-    return {stuck_ ? Answer::unknown : Answer::unsat};
+    return stuck_ || memory_limited_ ? without_answer(Answer::unknown) : Verification{Answer::unsat};
   }
 
  private:
+  using Effort = typename BoxAttack<B>::Effort;
+  static constexpr Effort glance{.clauses = 2, .starts = 1, .steps = 8};
+  static constexpr Effort short_attack{.clauses = 10, .starts = 3, .steps = 30};
+  static constexpr Effort long_attack{.clauses = 1000, .starts = 12, .steps = 60};
+
+  Verification without_answer(Answer answer) const {
+    return {.answer = answer, .memory_limited = memory_limited_, .unbounded_at = unbounded_at_};
+  }
+
+  /// `bounding()`, which tells whether it found a violation. If it does not fit in memory, an attack is all that is
+  /// left.
+  template <class Bounding>
+  bool within_memory(const PropertyCase& one, Bounding bounding) {
+    try {
+      return bounding();
+    } catch (const MemoryError&) {
+      memory_limited_ = true;
+      given_up_.insert(&one);
+      return found(attack_on(one).search(whole(one).open, long_attack));
+    }
+  }
+
+  /// Remembers the first step that leaves a whole case unbounded.
+  void look_for_unbounded_step(const Box& box) {
+    using Region = typename Subject<B>::Region;
+    if (!unbounded_at_.empty()) return;
+    unbounded_at_ = unbounded_step(schedule_, [&](const Schedule& watched) {
+      subject_.on_region(Region::box(flat_tensor<B>(box.lower), flat_tensor<B>(box.upper)), watched);
+    });
+  }
+
   bool violated(const std::vector<const PropertyCase*>& cases) {
     for (const PropertyCase* one : cases) {
-      if (found(attack_on(*one).search(whole(*one).open, {.clauses = 2, .starts = 1, .steps = 8}))) return true;
+      if (found(attack_on(*one).search(whole(*one).open, glance))) return true;
     }
     std::list<BoxSearch> searches;
     for (Index k = 0; k < std::ssize(cases); ++k) {
       if (cases[k]->bad.empty()) continue;
       std::vector<Part> parts{whole(*cases[k])};
-      if (violated_at_root(*cases[k], parts, std::ssize(cases) - k)) return true;
-      if (parts.empty()) continue;
+      if (within_memory(*cases[k], [&] { return violated_at_root(*cases[k], parts, std::ssize(cases) - k); }))
+        return true;
+      if (parts.empty() || given_up_.contains(cases[k])) continue;
       searches.emplace_back(*cases[k], uses_chain(*cases[k]) ? Pace{16, 16} : Pace{1, 1}, std::move(parts),
                             std::ssize(cases));
     }
@@ -70,9 +107,11 @@ class Inquiry {
       for (BoxSearch& search : searches) {
         check_time();
         const PropertyCase& one = search.subject();
-        if (confirmed(one, search.advance([&] { return splitter_for(one); }))) return true;
+        const auto advance = [&] { return confirmed(one, search.advance([&] { return splitter_for(one); })); };
+        if (within_memory(one, advance)) return true;
       }
-      searches.remove_if([](const BoxSearch& search) { return search.finished(); });
+      searches.remove_if(
+          [&](const BoxSearch& search) { return search.finished() || given_up_.contains(&search.subject()); });
     }
     return false;
   }
@@ -84,11 +123,12 @@ class Inquiry {
     BoxAttack<B> attack = attack_on(one);
     splitter.narrow(parts[0]);
     if (confirmed(one, splitter.findings)) return true;
-    if (found(attack.search(parts[0].open, {.clauses = 10, .starts = 3, .steps = 30}))) return true;
+    if (!splitter.has_finite_outputs()) look_for_unbounded_step(whole(one).box);
+    if (found(attack.search(parts[0].open, short_attack))) return true;
     if (!has_few_inputs(one)) {
       const Deadline share(0.85 * deadline_.seconds_left() / static_cast<double>(cases_left));
-      splitter.branch_on_neurons(parts[0], ending_at(share, schedule_).interrupted);
-      if (found(attack.search(parts[0].open, {.clauses = 1000, .starts = 12, .steps = 60}))) return true;
+      splitter.branch_on_neurons(parts[0], [&] { return share.passed() || stop_(); });
+      if (found(attack.search(parts[0].open, long_attack))) return true;
     }
     splitter.halve_last(parts);
     stuck_ = stuck_ || splitter.findings.stuck;
@@ -108,10 +148,10 @@ class Inquiry {
     return {one, std::make_unique<ZonotopeBounds<B>>(subject_, schedule_), deadline_};
   }
 
-  BoxAttack<B> attack_on(const PropertyCase& one) const { return {subject_, one, schedule_.interrupted, seed_}; }
+  BoxAttack<B> attack_on(const PropertyCase& one) const { return {subject_, one, stop_, seed_}; }
 
   void check_time() const {
-    if (schedule_.interrupted()) throw Interrupted();
+    if (stop_()) throw Interrupted();
   }
 
   bool found(std::optional<Witness> witness) {
@@ -129,9 +169,13 @@ class Inquiry {
   ReluChain chain_;
   Deadline deadline_;
   Schedule schedule_;
+  std::function<bool()> stop_;
   unsigned seed_;
   std::optional<Witness> witness_;
   bool stuck_ = false;
+  bool memory_limited_ = false;
+  std::set<const PropertyCase*> given_up_;  // for lack of memory
+  std::string unbounded_at_;
 };
 
 template <Backend B>

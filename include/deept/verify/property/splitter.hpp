@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include <deept/verify/deadline.hpp>
+#include <deept/backend/time_limit.hpp>
 #include <deept/verify/property/box_bounds.hpp>
 
 namespace deept::detail::branching {
@@ -30,7 +30,7 @@ struct Findings {
 class Splitter {
  public:
   Splitter(const PropertyCase& one, std::unique_ptr<BoxBounds> bounds, const Deadline& deadline)
-      : clauses_(one.bad), written_(written_box(one)), bounds_(std::move(bounds)), deadline_(deadline) {}
+      : clauses_(one.bad), written_(witness_box(one)), bounds_(std::move(bounds)), deadline_(deadline) {}
 
   /// Drops the clauses that cannot hold in `part`, and shrinks its box around where the others can.
   /// Throws `Interrupted` after the deadline.
@@ -45,7 +45,8 @@ class Splitter {
       const auto plane = clip_to(clauses_[k], box);
       if (!plane) return true;
       const double nearest = try_point(clauses_[k], lowest_corner(*plane, box)), blur = blur_of(clauses_[k], box);
-      if (nearest <= blur && least(*plane, box) >= -blur) {
+      const double noise = noise_in(clauses_[k]);
+      if (nearest <= blur + noise && least(*plane, box) >= -blur - 3 * noise) {
         try_point(clauses_[k], box.centre());
         return findings.stuck = true;
       }
@@ -91,6 +92,9 @@ class Splitter {
     parts.emplace_back(std::move(part)).box.lower[best] = middle;
   }
 
+  /// Of the part just narrowed.
+  bool has_finite_outputs() const { return bounds_->output_sizes().allFinite(); }
+
   Findings findings;
 
  private:
@@ -125,13 +129,26 @@ class Splitter {
 
   /// An excess this near 0 is a tie: the room that bounds leave for rounding keeps them from settling it.
   double blur_of(const Clause& clause, const Box& box) const {
-    double size = 0;
+    double size = 0, error = 0;
     for (const Inequality& inequality : clause) {
+      error = std::max(error, inequality.error);
       for (const auto& term : inequality.inputs) size += std::abs(term.coefficient) * box.magnitude(term.entry);
       for (const auto& term : inequality.outputs)
         size += std::abs(term.coefficient) * bounds_->output_sizes()[term.entry];
     }
-    return std::isfinite(size) ? 0x1p-37 * size + 0x1p-100 : 0;
+    return std::isfinite(size) ? (0x1p-37 + 4 * error) * size + 0x1p-100 : 0;
+  }
+
+  /// How far a runtime's rounding can move an excess. Within that of 0, neither bounds nor a witness can settle it.
+  double noise_in(const Clause& clause) const {
+    const Eigen::VectorXd each = bounds_->output_noise();
+    double largest = 0;
+    for (const Inequality& inequality : clause) {
+      double noise = 0;
+      for (const auto& term : inequality.outputs) noise += std::abs(term.coefficient) * each[term.entry];
+      largest = std::max(largest, noise);
+    }
+    return std::isfinite(largest) ? largest : 0;
   }
 
   const std::vector<Clause>& clauses_;

@@ -3,6 +3,7 @@
 #include <functional>
 #include <utility>
 
+#include <deept/networks/graph_intervals.hpp>
 #include <deept/transformers/linear.hpp>
 #include <deept/transformers/reshape.hpp>
 #include <deept/verify/certify.hpp>
@@ -18,7 +19,7 @@ struct Subject {
 
   /// Refers to `network`.
   template <RigorousNetwork N>
-  Subject(const N& network, const Shape& input) {
+  Subject(const N& network, const Shape& input) : input_type(input_type_of(network)) {
     const auto pass = [&network, input]<Zonotope Z>(Z x, const Schedule& schedule) {
       Z y = propagate(network, reshape(std::move(x), input), schedule);
       const Index size = y.size();
@@ -26,10 +27,18 @@ struct Subject {
     };
     on_point = pass;
     on_region = pass;
+    if constexpr (std::same_as<N, Graph<B>>) {
+      on_intervals = [&network](IntervalList x) { return graph_intervals(network, std::move(x)); };
+      covers_runtime_rounding = network.types().inference.has_value();
+    }
   }
 
   std::function<Point(Point, const Schedule&)> on_point;
   std::function<Region(Region, const Schedule&)> on_region;
+  std::function<IntervalList(IntervalList)> on_intervals;  ///< empty unless the network is a graph
+  FloatType input_type;
+  bool takes_only_its_type = false;  ///< no other number is an input, as opposed to being rounded on the way in
+  bool covers_runtime_rounding = false;
 };
 
 template <Backend B>
@@ -46,6 +55,13 @@ Z weighted_sum(Z x, const Eigen::VectorXd& weights) {
 template <Backend B>
 Eigen::VectorXd outputs_of(const Subject<B>& subject, const Eigen::VectorXd& x) {
   return to_vector(form_of(subject.on_point(Subject<B>::Point::point(flat_tensor<B>(x)), {})).centre);
+}
+
+/// The outputs of a rigorous pass over the very narrow box `x`.
+template <Backend B>
+IntervalList enclosed_outputs(const Subject<B>& subject, const IntervalList& x) {
+  const typename Subject<B>::Region region(form_holding<B>(x, {std::ssize(x)}));
+  return intervals_of(form_of(subject.on_region(region, Options{.max_symbols = 0})));
 }
 
 }  // namespace deept::detail::branching

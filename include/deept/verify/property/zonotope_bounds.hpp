@@ -31,12 +31,18 @@ class ZonotopeBounds final : public BoxBounds {
     input_ = newly_recorded(add_rounding(
         form_of(Region::box(flat_tensor<B>(moving.lower), flat_tensor<B>(moving.upper))), to_buffer<B>(thin)));
     radii_ = input_.blocks.empty() ? Eigen::VectorXd::Zero(box.size()) : to_vector(input_.blocks[0].coefficients());
-    output_ = form_of(subject_.on_region(Region(input_), schedule_));
+    output_ = pass();
     sizes_ = to_vector(magnitudes(output_));
+    noise_.setZero(output_.size());
+    if (subject_.covers_runtime_rounding) {
+      const Region centre = Region::point(flat_tensor<B>(box.centre()));
+      noise_ = to_vector(radii(form_of(subject_.on_region(centre, schedule_))));
+    }
     return nullptr;
   }
 
   const Eigen::VectorXd& output_sizes() const override { return sizes_; }
+  Eigen::VectorXd output_noise() const override { return noise_; }
 
   std::vector<Plane> planes_below(const std::vector<Objective>& objectives) override {
     std::vector<Plane> planes;
@@ -72,6 +78,17 @@ class ZonotopeBounds final : public BoxBounds {
   Eigen::VectorXd outputs_at(const Eigen::VectorXd& x) override { return outputs_of(subject_, x); }
 
  private:
+  /// If memory is short, tries again with the fewest symbols.
+  AffineForm<B> pass() {
+    output_ = input_;
+    try {
+      return form_of(subject_.on_region(Region(input_), schedule_));
+    } catch (const MemoryError&) {
+      if (std::exchange(schedule_.defaults.max_symbols, 0) == 0) throw;
+      return pass();
+    }
+  }
+
   static bool is_finite(const Objective& objective) {
     return objective.outputs.allFinite() && objective.inputs.slope.allFinite() &&
            std::isfinite(objective.inputs.offset);
@@ -113,6 +130,7 @@ class ZonotopeBounds final : public BoxBounds {
   AffineForm<B> output_ = input_;
   Eigen::VectorXd radii_;
   Eigen::VectorXd sizes_;
+  Eigen::VectorXd noise_;
 };
 
 }  // namespace deept::detail::branching
