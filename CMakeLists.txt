@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(deept VERSION 0.1.0 LANGUAGES CXX)
+project(deept VERSION 0.2.0 LANGUAGES CXX)
 
 option(DEEPT_BUILD_EXAMPLES "Build the deept command and the other examples" ${PROJECT_IS_TOP_LEVEL})
 option(DEEPT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})

@@ -54,6 +54,10 @@ class NetworkReference final : public Reference {
     }
   }
 
+  bool is_misclassified(const Values& input, Index label) const override {
+    return deept::is_misclassified(network_, {input.shape, input.numbers}, label);
+  }
+
   std::optional<deept::Counterexample> attack(const Values& input, const deept::Perturbation& perturbation,
                                               double radius, Index label) const override {
     return deept::attack(network_, {input.shape, input.numbers}, perturbation, radius, label);

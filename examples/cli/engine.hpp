@@ -37,11 +37,12 @@ class Engine {
   virtual std::vector<deept::Explanation> explain(const deept::Substitutions& set) const = 0;
 };
 
-/// The model in float64 on the CPU, which prepares inputs and finds and replays counterexamples.
+/// The model in float64 on the CPU, which prepares inputs and finds and confirms counterexamples.
 class Reference : public InputForm {
  public:
   /// An engine on the same weights.
   virtual std::unique_ptr<Engine> engine(const Settings& settings) const = 0;
+  virtual bool is_misclassified(const Values& input, Index label) const = 0;
 
   virtual std::optional<deept::Counterexample> attack(const Values& input, const deept::Perturbation& perturbation,
                                                       double radius, Index label) const = 0;

@@ -19,6 +19,9 @@ struct GraphNetwork {
 
   deept::Graph<B> graph;
   std::optional<deept::PixelNormalisation<B>> pixels = {};
+
+  /// An image processor works in float32, whatever the model does.
+  deept::GraphTypes types() const { return pixels ? deept::GraphTypes{deept::FloatType::float32} : graph.types(); }
 };
 
 template <deept::Zonotope Z>

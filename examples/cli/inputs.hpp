@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine.hpp"
+#include "rewordings.hpp"
 
 namespace cli {
 
@@ -21,12 +22,13 @@ struct SynonymNote {
 struct Input {
   Values values;
   std::optional<Index> label = {};
-  /// For a sentence: what may stand at each position, the sentence's own token first, and the embeddings of those.
-  std::vector<std::vector<std::string>> tokens = {};
-  std::optional<deept::Substitutions> substitutions = {};
-  std::vector<SynonymNote> notes = {};
+  // The rest is for a sentence.
+  std::vector<std::string> tokens = {};
+  std::vector<Index> ids = {};
   std::optional<Index> second = {};  ///< the token at which the second sentence of a pair starts
-  std::vector<Index> ids = {};       ///< of the sentence's own tokens
+  Rewordings rewordings = {};
+  std::vector<SynonymNote> notes = {};
+  std::string remark = {};  ///< about its synonyms as a whole
 };
 
 /// The inputs that the command line selects.

@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include <deept/backend/openmp.hpp>
+#include <deept/backend/standard_arithmetic.hpp>
 
 #include "fail.hpp"
 #include "format.hpp"
@@ -29,7 +30,7 @@ void answer_question(const Settings& settings) {
     if (settings.command == Command::lipschitz) return print(lipschitz_report(*read_model(settings).folder, settings));
     const VerifyReport report = verify_report(settings);
     print(report.answer);
-    if (!report.note.empty()) complain(report.note);
+    for (const std::string& note : report.notes) complain(note);
   } catch (const std::exception& error) {
     fail(budget.describe(error));
   }
@@ -49,6 +50,7 @@ int run(const Settings& settings) {
 }  // namespace cli
 
 int main(int argc, char** argv) {
+  const deept::StandardArithmetic arithmetic;  // new threads inherit it
   try {
     const bool has_stdout = cli::occupy_standard_streams();
     const auto settings = cli::parse_arguments(argc, argv);

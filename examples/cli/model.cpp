@@ -6,7 +6,7 @@
 
 #include <deept/io/model_folder.hpp>
 #ifdef DEEPT_WITH_ONNX
-#include <deept/io/onnx.hpp>
+#include <deept/io/query.hpp>
 #endif
 
 #include "fail.hpp"
@@ -15,6 +15,12 @@ namespace cli {
 namespace {
 
 #ifdef DEEPT_WITH_ONNX
+
+deept::OnnxModel open_onnx(const Settings& settings) {
+  deept::OnnxModel model(settings.model);
+  if (settings.float32_inference) model.inference = deept::Inference::float32;
+  return model;
+}
 
 /// The graph from the input to the logits. Throws unless those are one row, or `settings` only asks to see them.
 deept::GraphSpec classifier(const deept::GraphSpec& graph, const Settings& settings, bool reads_text) {
@@ -28,14 +34,18 @@ deept::GraphSpec classifier(const deept::GraphSpec& graph, const Settings& setti
 class OnnxSentences final : public SentenceGraphs {
  public:
   /// Imports the graph of a short sentence, so that a model that cannot run is refused once.
-  OnnxSentences(deept::OnnxModel model, Settings settings) : model_(std::move(model)), settings_(std::move(settings)) {
+  OnnxSentences(deept::OnnxModel model, std::shared_ptr<const deept::ModelFolder> folder, Settings settings)
+      : model_(std::move(model)), folder_(std::move(folder)), settings_(std::move(settings)) {
     constexpr Index longest = 1 << 16;
     if (model_.fixed_length() > longest) fail(settings_.model, ": it takes more than ", longest, " tokens");
     if (settings_.synonyms && !model_.only_looks_up_ids())
       fail(settings_.model, ": it does more with token ids than look them up, so synonyms are not supported");
-    classes_ = graph(std::vector<Index>(model_.fixed_length().value_or(2)), std::nullopt).output_shape().size();
+    const deept::GraphSpec shortest = graph(std::vector<Index>(model_.fixed_length().value_or(2)), std::nullopt);
+    classes_ = shortest.output_shape().size();
+    inference_ = shortest.types().inference;
   }
 
+  std::optional<deept::FloatType> inference() const { return inference_; }
   Index classes() const override { return classes_; }
   Index width() const override { return model_.word_vectors({0}).cols(); }
   std::optional<deept::Shape> image_shape() const override { return std::nullopt; }
@@ -55,7 +65,7 @@ class OnnxSentences final : public SentenceGraphs {
 
   deept::GraphSpec graph(const std::vector<Index>& ids, std::optional<Index> second) const override {
     std::vector<Index> types(second.value_or(std::ssize(ids)), 0);
-    types.resize(ids.size(), 1);
+    types.resize(ids.size(), second && folder_->gives_token_types() ? 1 : 0);
     deept::GraphSpec graph = classifier(model_.sentence_graph(ids, types), settings_, true);
     if (classes_ > 0 && graph.output_shape().size() != classes_)
       fail(settings_.model, ": the size of its output depends on the sentence, so it is not a classifier");
@@ -64,8 +74,10 @@ class OnnxSentences final : public SentenceGraphs {
 
  private:
   deept::OnnxModel model_;
+  std::shared_ptr<const deept::ModelFolder> folder_;
   Settings settings_;
   Index classes_ = 0;
+  std::optional<deept::FloatType> inference_;
 };
 
 /// Hugging Face's files lie beside the model, or above its folder if that is the hub's onnx/.
@@ -76,22 +88,26 @@ std::shared_ptr<const deept::ModelFolder> files_beside(const std::string& path) 
 }
 
 Model read_onnx_model(const Settings& settings) {
-  const deept::OnnxModel onnx(settings.model);
+  const deept::OnnxModel onnx = open_onnx(settings);
   Model model{.path = settings.model, .weight_files = onnx.files()};
   if (onnx.takes_tokens() || onnx.input_name() == "pixel_values") model.folder = files_beside(settings.model);
   if (onnx.takes_tokens()) {
-    model.sentences = std::make_shared<const OnnxSentences>(onnx, settings);
+    const auto sentences = std::make_shared<const OnnxSentences>(onnx, model.folder, settings);
+    model.sentences = sentences;
+    model.inference = sentences->inference();
   } else {
     model.graph =
         classifier(onnx.graph(model.folder ? model.folder->image_extents() : std::vector<Index>()), settings, false);
+    model.inference = model.graph->types().inference;
   }
   return model;
 }
 
 #else
 
-Model read_onnx_model(const Settings& settings) {
-  return {.path = settings.model, .graph = read_graph(settings.model)};
+[[noreturn]] Model read_onnx_model(const Settings& settings) {
+  fail(settings.model,
+       ": this build cannot read ONNX; install the ONNX and protobuf libraries, and configure with -DDEEPT_ONNX=ON");
 }
 
 #endif
@@ -107,6 +123,8 @@ bool names_onnx(const std::string& path) {
 
 Model read_model(const Settings& settings) {
   if (!names_onnx(settings.model)) {
+    if (settings.float32_inference)
+      fail("--inference needs an ONNX model, which fixes each step that a runtime rounds");
     return {.path = settings.model,
             .folder = std::make_shared<const deept::ModelFolder>(deept::ModelFolder::read(settings.model)),
             .weight_files = deept::ModelFolder::weight_files(settings.model)};
@@ -116,12 +134,11 @@ Model read_model(const Settings& settings) {
   return read_onnx_model(settings);
 }
 
-deept::GraphSpec read_graph(const std::string& path) {
+deept::GraphSpec read_graph(const Settings& settings, [[maybe_unused]] const deept::VnnlibProperty& property) {
 #ifdef DEEPT_WITH_ONNX
-  return deept::read_onnx(path);
+  return deept::graph_for(property, open_onnx(settings));
 #else
-  fail(path,
-       ": this build cannot read ONNX; install the ONNX and protobuf libraries, and configure with -DDEEPT_ONNX=ON");
+  read_onnx_model(settings);
 #endif
 }
 

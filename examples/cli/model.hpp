@@ -13,9 +13,15 @@
 
 namespace deept {
 class ModelFolder;
-}
+struct VnnlibProperty;
+}  // namespace deept
 
 namespace cli {
+
+/// What a result is about: a float type, or else the real numbers.
+inline const char* name_of_numbers(const std::optional<deept::FloatType>& inference) {
+  return inference ? name_of(*inference) : "real";
+}
 
 /// What reading a model's inputs needs to know of it.
 class InputForm {
@@ -45,6 +51,7 @@ struct Model {
   std::optional<deept::GraphSpec> graph = {};
   std::shared_ptr<const SentenceGraphs> sentences = nullptr;
   std::vector<std::filesystem::path> weight_files = {};
+  std::optional<deept::FloatType> inference = {};  ///< whose rounding the graphs cover
 };
 
 /// Whether `path` ends in .onnx or .onnx.gz.
@@ -52,7 +59,7 @@ bool names_onnx(const std::string& path);
 
 Model read_model(const Settings& settings);
 
-/// The graph in an ONNX file, as it stands. Throws if this build cannot read ONNX.
-deept::GraphSpec read_graph(const std::string& path);
+/// The graph that `property` asks about. Throws if they do not match, or this build cannot read ONNX.
+deept::GraphSpec read_graph(const Settings& settings, const deept::VnnlibProperty& property);
 
 }  // namespace cli

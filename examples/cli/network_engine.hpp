@@ -11,7 +11,6 @@
 #include "engine.hpp"
 #include "fail.hpp"
 #include "graph_network.hpp"
-#include "stopwatch.hpp"
 
 namespace cli {
 
@@ -45,9 +44,8 @@ class NetworkEngine final : public Engine {
 
   deept::CertifiedMargin certify(const Values& input, const deept::Perturbation& perturbation,
                                  Index label) const override {
-    deept::Schedule schedule = settings_.schedule;
-    schedule.interrupted = timer(settings_.timeout);
-    return deept::certify(network_, {input.shape, input.numbers}, perturbation, settings_.radius, label, schedule);
+    return deept::certify(network_, {input.shape, input.numbers}, perturbation, settings_.radius, label,
+                          settings_.schedule);
   }
 
   deept::CertifiedMargin certify(const deept::Substitutions& set, Index label) const override {
@@ -91,10 +89,8 @@ class NetworkEngine final : public Engine {
  private:
   template <deept::Backend A>
   deept::CertifiedMargin certify_in(const deept::Substitutions& set, Index label) const {
-    // Under tight, the branching keeps the time.
     const bool tight = settings_.schedule.defaults.method == deept::Method::tight;
-    deept::Schedule schedule = settings_.schedule;
-    if (!tight) schedule.interrupted = timer(settings_.timeout);
+    const deept::Schedule& schedule = settings_.schedule;
     if (settings_.box) return deept::certify(network_, set.box<A>(), label, schedule);
     const deept::CertifiedMargin hull = deept::certify(network_, set.hull<A>(), label, schedule);
     if (hull.margin > 0 || hull.timed_out || tight) return hull;
@@ -102,6 +98,7 @@ class NetworkEngine final : public Engine {
     // recover.
     deept::CertifiedMargin box = deept::certify(network_, set.box<A>(), label, schedule);
     box.margin = std::max(hull.margin, box.margin);
+    if (box.margin > -HUGE_VAL) box.unbounded_at.clear();
     box.passes += hull.passes;
     box.memory_limited = box.memory_limited || hull.memory_limited;
     return box;

@@ -31,7 +31,7 @@ struct Result {
   Index index = 0;
   std::optional<Index> position;
   std::vector<std::string> tokens;
-  std::optional<Index> label;
+  std::optional<Index> label;  ///< as the user gave it
   std::optional<deept::Prediction> prediction;
   std::optional<Verdict> verdict;
   std::optional<double> margin;
@@ -46,10 +46,23 @@ struct Result {
   std::vector<deept::Explanation> layers;
   std::optional<int> passes;
   std::optional<Arithmetic> arithmetic;
+  std::optional<deept::FloatType> inference;  ///< empty if this is about the real numbers
+  std::string unbounded_at;
+  std::string remark;
   bool timed_out = false;
   bool memory_limited = false;
   double seconds = 0;
   std::string error;
+
+  /// Takes over a bound, and the verdict that follows from it.
+  void record(const deept::CertifiedMargin& bound) {
+    margin = bound.margin;
+    passes = bound.passes;
+    timed_out = bound.timed_out;
+    memory_limited = bound.memory_limited;
+    unbounded_at = bound.unbounded_at;
+    verdict = bound.margin > 0 ? Verdict::certified : Verdict::unknown;
+  }
 
   /// Whether this stands for all that is left of an input, which could not be run.
   bool is_failure() const { return !prediction; }

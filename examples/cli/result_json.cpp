@@ -95,6 +95,9 @@ std::string to_json(const Result& result) {
   }
   put(object, "passes", result.passes);
   if (result.arithmetic) object["arithmetic"] = name_of(*result.arithmetic);
+  if (!result.is_failure()) object["inference"] = name_of_numbers(result.inference);
+  if (!result.unbounded_at.empty()) object["unbounded_at"] = result.unbounded_at;
+  if (!result.remark.empty()) object["note"] = result.remark;
   if (result.timed_out) object["timed_out"] = true;
   if (result.memory_limited) object["memory_limited"] = true;
   object["seconds"] = result.seconds;
@@ -141,6 +144,10 @@ Result result_from(const Json& object) {
   }
   get(object, "passes", result.passes);
   result.arithmetic = named(object, "arithmetic", Arithmetic::rigorous);
+  if (object.value("inference", "real") != "real")
+    result.inference = named(object, "inference", deept::FloatType::float64);
+  get(object, "unbounded_at", result.unbounded_at);
+  get(object, "note", result.remark);
   get(object, "timed_out", result.timed_out);
   get(object, "memory_limited", result.memory_limited);
   object.at("seconds").get_to(result.seconds);

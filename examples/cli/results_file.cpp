@@ -17,7 +17,8 @@
 namespace cli {
 namespace {
 
-constexpr int format_version = 1;
+/// Version 1 lacks some keys, and has the prediction as the label of an input without one. One reader takes both.
+constexpr int format_version = 2;
 constexpr std::string_view signature = R"({"format":"deept results")";
 
 std::string line_of(const RunHeader& header) {
@@ -33,8 +34,8 @@ std::string line_of(const RunHeader& header) {
 RunHeader header_from(const Json& object) {
   if (!object.is_object() || !object.contains("format") || object["format"] != "deept results")
     fail("this is not the header that --output writes");
-  if (const int version = object.at("format_version"); version != format_version)
-    fail("its format is version ", version, ", but this deept reads version ", format_version);
+  if (const int version = object.at("format_version"); version < 1 || version > format_version)
+    fail("its format is version ", version, ", but this deept reads up to version ", format_version);
   if (!object.at("options").is_object()) fail("its options are not an object");
   for (const Json& value : object["options"]) {
     if (!value.is_primitive()) fail("an option is not a plain value");

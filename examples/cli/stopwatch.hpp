@@ -1,8 +1,6 @@
 #pragma once
 
 #include <chrono>
-#include <functional>
-#include <optional>
 
 namespace cli {
 
@@ -16,10 +14,5 @@ class Stopwatch {
  private:
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
-
-/// Tells whether `seconds` have passed since this call.
-inline std::function<bool()> timer(std::optional<double> seconds) {
-  return [seconds, watch = Stopwatch()] { return seconds && watch.seconds() >= *seconds; };
-}
 
 }  // namespace cli

@@ -45,6 +45,8 @@ Table::Table(const Settings& settings, bool of_sentences, std::vector<std::strin
   add(searching, {"radius", 10, [](T, R r) { return bound(r.radius); }});
   add(searching && settings.attack, {"attack", 10, [](T, R r) { return number(r.attack_radius); }});
   add(settings.synonyms, {"sentences", 14, [](T, R r) { return r.sentences.value_or("-"); }});
+  add(!predicting,
+      {"inference", 9, [](T, R r) { return std::string(r.is_failure() ? "-" : name_of_numbers(r.inference)); }});
   add(!predicting, {"arithmetic", 10, [](T, R r) { return std::string(r.arithmetic ? name_of(*r.arithmetic) : "-"); }});
   add(!predicting, {"passes", 6, [](T, R r) { return number(r.passes, 9); }});
   add(!predicting, {"seconds", 0, [](T, R r) { return number(r.seconds, r.seconds < 1000 ? 3 : 9); }});
@@ -70,8 +72,11 @@ std::string Table::details(const Result& result) const {
     text += (note.covered ? "    covered: " : "    NOT covered: ") +
             printable("'" + note.synonym + "' for '" + note.word + "': " + note.reason) + "\n";
   }
+  if (!result.remark.empty()) text += "    " + printable(result.remark) + "\n";
+  if (!result.unbounded_at.empty())
+    text += "    the bounds become infinite at " + printable(result.unbounded_at) + "\n";
   if (result.timed_out) text += "    stopped by the time limit\n";
-  if (result.memory_limited) text += "    fewer symbols were kept, to stay within the memory limit\n";
+  if (result.memory_limited) text += "    cut down to stay within the memory limit\n";
   for (std::size_t i = 0; i < result.layers.size(); ++i) text += explained(i + 1, result.layers[i]);
   return text;
 }
@@ -97,7 +102,7 @@ std::string Summary::text() const {
   if (command_ != Command::predict) {
     text = share(count(Verdict::certified), std::ssize(verdicts_), " certified");
   } else if (labelled_ > 0) {
-    text = share(labelled_ - count(Verdict::misclassified), labelled_, " correct");
+    text = share(labelled_ - count(Verdict::misclassified) - count(Verdict::unknown), labelled_, " correct");
   }
   for (const Verdict verdict : {Verdict::falsified, Verdict::unknown, Verdict::misclassified, Verdict::error}) {
     if (count(verdict) > 0) text += ", " + std::to_string(count(verdict)) + " " + name_of(verdict);

@@ -1,4 +1,5 @@
 #include "verifier.hpp"
+#include "synonyms.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -9,14 +10,16 @@
 namespace cli {
 namespace {
 
-constexpr double most_enumerated = 100'000;
+/// Work that is nearly done may go this far past `--timeout`.
+constexpr double grace_seconds = 0.4;
+/// The share of the time for bounds where an attack follows.
+constexpr double share_before_attack = 0.7;
+/// The share of that for a search in float32. Its last attempt then takes over twice as long again to confirm.
+constexpr double share_for_scouting = 0.4;
 
-void record(const deept::CertifiedMargin& bound, Result& result) {
-  result.margin = bound.margin;
-  result.passes = bound.passes;
-  result.timed_out = bound.timed_out;
-  result.memory_limited = bound.memory_limited;
-  result.verdict = bound.margin > 0 ? Verdict::certified : Verdict::unknown;
+/// What `--timeout` leaves for the bounds of the result in hand.
+double seconds_for_bounds(const Settings& settings) {
+  return (settings.attack ? share_before_attack : 1) * std::max(deept::TimeLimit::seconds_left() - grace_seconds, 0.0);
 }
 
 Witness witness_of(const deept::Counterexample& found, const Input& input, const std::optional<Index>& position) {
@@ -35,6 +38,9 @@ std::unique_ptr<Engine> load_engine(const Settings& settings, const Model& model
 Verifier::Verifier(const Settings& settings, const Model& model, const Reference& reference)
     : settings_(settings),
       reference_(reference),
+      path_(model.path),
+      sentences_(model.sentences),
+      inference_(model.inference),
       engine_(load_engine(settings, model, reference)),
       mondeq_(model.graph ? nullptr : load_mondeq_method(*model.folder, settings)) {
   if (settings.command != Command::radius || settings.arithmetic != Arithmetic::rigorous || mondeq_) return;
@@ -54,10 +60,17 @@ void Verifier::run(const Job& job, const Input& input, const Emit& emit) const {
     return;
   Result common;
   common.index = job.index;
-  for (const auto& choices : input.tokens) common.tokens.push_back(choices[0]);
+  common.tokens = input.tokens;
   common.prediction = engine_->predict(input.values);
-  common.label = settings_.command == Command::predict ? input.label : input.label.value_or(common.prediction->label);
-
+  common.label = input.label;
+  common.inference = inference_;
+  const auto time_limit = [&] {
+    return deept::TimeLimit(std::max(settings_.timeout.value_or(HUGE_VAL) - watch.seconds(), 0.0) + grace_seconds);
+  };
+  if (input.label && input.label != common.prediction->label) {
+    const deept::TimeLimit limit = time_limit();
+    common.verdict = is_misclassified(input) ? Verdict::misclassified : Verdict::unknown;
+  }
   double guess = settings_.start.value_or(first_guess(settings_.norm));
   for (const auto& position : all) {
     if (const auto known = job.finished.find(position); known != job.finished.end()) {
@@ -66,26 +79,42 @@ void Verifier::run(const Job& job, const Input& input, const Emit& emit) const {
     }
     Result result = common;
     result.position = position;
-    const bool misclassified = result.label && result.label != result.prediction->label;
-    const bool inference = misclassified || settings_.command == Command::predict;
-    result.arithmetic = inference ? std::min(settings_.arithmetic, Arithmetic::float64)
-                        : mondeq_ ? Arithmetic::rigorous
-                                  : settings_.arithmetic;
-    if (misclassified) {
-      result.verdict = Verdict::misclassified;
+    const deept::TimeLimit limit = time_limit();
+    if (result.verdict == Verdict::misclassified || settings_.command == Command::predict) {
+      result.arithmetic = std::min(settings_.arithmetic, Arithmetic::float64);
       if (settings_.command == Command::radius) result.radius = 0;
-    } else if (settings_.command == Command::radius) {
-      find_radius(input, guess, result);
-      if (result.radius > 0) guess = *result.radius;
-    } else if (settings_.synonyms) {
-      certify_synonyms(input, result);
-    } else if (settings_.command == Command::certify) {
-      certify_ball(input, result);
+    } else {
+      result.arithmetic = mondeq_ ? Arithmetic::rigorous : settings_.arithmetic;
+      result.label = input.label.value_or(result.prediction->label);
+      answer(input, guess, result);
+      result.label = input.label;
+      if (settings_.command == Command::radius && result.radius > 0) guess = *result.radius;
     }
     result.seconds = watch.seconds();
     if (settings_.explain && result.margin) explain(input, result);
     emit(result, 1 / static_cast<double>(all.size()));
     watch = {};
+  }
+}
+
+bool Verifier::is_misclassified(const Input& input) const {
+  try {
+    return reference_.is_misclassified(input.values, *input.label);
+  } catch (const deept::Interrupted&) {
+    return false;
+  }
+}
+
+void Verifier::answer(const Input& input, double guess, Result& result) const {
+  if (settings_.synonyms) return certify_synonyms(input, result);
+  result.record({});
+  result.radius = settings_.radius;
+  try {
+    settings_.command == Command::radius ? find_radius(input, guess, result) : certify_ball(input, result);
+    if (mondeq_ && result.margin == -HUGE_VAL && !result.timed_out) result.unbounded_at = "the equilibrium layer";
+    if (settings_.attack) attack(input, guess, result);
+  } catch (const deept::Interrupted&) {
+    result.timed_out = true;
   }
 }
 
@@ -105,63 +134,54 @@ std::vector<std::optional<Index>> Verifier::positions(const Input& input) const 
 
 void Verifier::explain(const Input& input, Result& result) const {
   try {
-    result.layers = settings_.synonyms ? engine_->explain(*input.substitutions)
-                                       : engine_->explain(input.values, perturbation(result), *result.radius);
+    result.layers = settings_.synonyms
+                        ? engine_->explain(substitutions_in(input.rewordings.own_case(), input.rewordings, form()))
+                        : engine_->explain(input.values, perturbation(result), *result.radius);
   } catch (const deept::MemoryError&) {
     result.memory_limited = true;  // the verdict stands without it
+  } catch (const deept::Interrupted&) {
+    result.timed_out = true;
   }
 }
 
 void Verifier::certify_ball(const Input& input, Result& result) const {
-  result.radius = settings_.radius;
-  if (mondeq_) {
-    mondeq_->certify(input.values, result);
-  } else {
-    record(engine_->certify(input.values, perturbation(result), *result.label), result);
-  }
-  if (!settings_.attack || result.verdict != Verdict::unknown) return;
-  if (const auto found = reference_.attack(input.values, perturbation(result), settings_.radius, *result.label)) {
-    result.verdict = Verdict::falsified;
-    result.witness = witness_of(*found, input, result.position);
-  }
+  if (mondeq_) return mondeq_->certify(input.values, result);
+  const deept::TimeLimit limit(seconds_for_bounds(settings_));
+  result.record(engine_->certify(input.values, perturbation(result), *result.label));
 }
 
 void Verifier::certify_synonyms(const Input& input, Result& result) const {
-  const deept::Substitutions& set = *input.substitutions;
-  result.sentences = set.count();
-  result.notes = input.notes;
-  std::optional<deept::SubstitutionCounterexample> found;
-  if (settings_.enumerate && set.has_at_most(most_enumerated)) {
-    const deept::Enumeration all = reference_.enumerate(set, *result.label);
-    record({all.margin, 0}, result);
-    result.arithmetic = Arithmetic::float64;
-    found = all.counterexample;
-  } else if (settings_.schedule.defaults.method == deept::Method::tight) {
-    const deept::SubstitutionDecision decision =
-        reference_.decide(set, *result.label, *engine_, settings_.timeout.value_or(default_branching_seconds));
-    record(decision.bound, result);
-    found = decision.counterexample;
-  } else {
-    record(engine_->certify(set, *result.label), result);
-    if (settings_.attack && result.verdict != Verdict::certified) found = reference_.attack(set, *result.label);
-  }
-  if (!found) return;
-  result.verdict = Verdict::falsified;
-  result.witness = {found->prediction};
-  for (std::size_t i = 0; i < input.tokens.size(); ++i)
-    result.witness->tokens.push_back(input.tokens[i][found->choice[i]]);
+  using Extents = std::pair<std::size_t, std::optional<Index>>;
+  std::optional<Extents> loaded;
+  std::unique_ptr<Reference> reference;
+  std::unique_ptr<Engine> engine;
+  const auto network_for = [&](const std::vector<Index>& ids, std::optional<Index> second) -> SentenceNetwork {
+    const Extents wanted{ids.size(), second};
+    if (!sentences_ || wanted == Extents{input.ids.size(), input.second}) return {reference_, *engine_};
+    if (std::exchange(loaded, std::nullopt) != wanted) {
+      engine = nullptr;
+      reference = nullptr;
+      const Model model{.path = path_, .graph = sentences_->graph(ids, second)};
+      reference = load_reference(model);
+      engine = load_engine(settings_, model, *reference);
+    }
+    loaded = wanted;
+    return {*reference, *engine};
+  };
+  const deept::TimeLimit limit(std::max(deept::TimeLimit::seconds_left() - grace_seconds, 0.0));
+  cli::certify_synonyms(settings_, input, form(), network_for, result);
 }
 
 deept::CertifiedRadius Verifier::search(const Input& input, double guess, const Result& result) const {
   if (mondeq_) return mondeq_->radius(input.values, *result.label, guess);
-  const double seconds = settings_.timeout.value_or(HUGE_VAL);
+  const double seconds = seconds_for_bounds(settings_);
   if (!scout_)
     return engine_->radius(input.values, perturbation(result), *result.label, search_from(guess, settings_, seconds));
   const Stopwatch watch;
   deept::CertifiedRadius found;
   try {
-    found =
-        scout_->radius(input.values, perturbation(result), *result.label, search_from(guess, settings_, seconds * 0.6));
+    found = scout_->radius(input.values, perturbation(result), *result.label,
+                           search_from(guess, settings_, share_for_scouting * seconds));
   } catch (const deept::ArgumentError&) {
     found = {};  // the model may be beyond float32 alone; if not, the next call says what is wrong
   }
@@ -171,20 +191,30 @@ deept::CertifiedRadius Verifier::search(const Input& input, double guess, const 
 
 void Verifier::find_radius(const Input& input, double guess, Result& result) const {
   const deept::CertifiedRadius best = search(input, guess, result);
-  record({best.margin, best.passes, best.timed_out, best.memory_limited, best.rigorous}, result);
+  result.record({best.margin, best.passes, best.timed_out, best.memory_limited, best.rigorous, best.unbounded_at});
   result.radius = best.radius;
   if (best.radius == 0) result.verdict = Verdict::unknown;
-  if (!settings_.attack) return;
+}
+
+void Verifier::attack(const Input& input, double guess, Result& result) const {
+  const bool searches = settings_.command == Command::radius;
+  if (!searches && result.verdict != Verdict::unknown) return;
+  const double radius = *result.radius, seconds = deept::TimeLimit::seconds_left();
   // A wide model's certified radius is too far below any counterexample to start from.
-  const double start =
-      std::max(best.radius > 0 ? best.radius : guess, settings_.start ? first_guess(settings_.norm) : 0);
-  const auto found = reference_.nearest_attack(input.values, perturbation(result), start, *result.label);
+  const double start = std::max(radius > 0 ? radius : guess, settings_.start ? first_guess(settings_.norm) : 0);
+  const auto found = searches ? reference_.nearest_attack(input.values, perturbation(result), start, *result.label)
+                              : reference_.attack(input.values, perturbation(result), radius, *result.label);
+  if (deept::TimeLimit::seconds_left() < seconds / 2) result.timed_out = true;  // it keeps the rest for confirming
   if (!found) return;
-  result.attack_radius = found->distance;
   result.witness = witness_of(*found, input, result.position);
-  if (found->distance < best.radius) {
+  if (!searches) {
+    result.verdict = Verdict::falsified;
+    return;
+  }
+  result.attack_radius = found->distance;
+  if (found->distance < radius) {
     result.verdict = Verdict::error;
-    result.error = "a counterexample lies inside the radius that was found, so rounding has voided one of them";
+    result.error = "a counterexample lies inside the radius that was found, so rounding has voided that";
     result.radius = result.margin = std::nullopt;
   }
 }

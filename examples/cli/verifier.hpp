@@ -16,17 +16,25 @@ class Verifier {
 
  private:
   std::vector<std::optional<Index>> positions(const Input& input) const;
+  bool is_misclassified(const Input& input) const;
+  /// Fills in the verdict of `result`, whose label is the class to certify.
+  void answer(const Input& input, double guess, Result& result) const;
+  const InputForm& form() const { return sentences_ ? static_cast<const InputForm&>(*sentences_) : reference_; }
   void explain(const Input& input, Result& result) const;
   void certify_ball(const Input& input, Result& result) const;
   void certify_synonyms(const Input& input, Result& result) const;
   deept::CertifiedRadius search(const Input& input, double guess, const Result& result) const;
   void find_radius(const Input& input, double guess, Result& result) const;
+  void attack(const Input& input, double guess, Result& result) const;
   deept::Perturbation perturbation(const Result& result) const {
     return {settings_.norm, result.position, settings_.clip};
   }
 
   const Settings& settings_;
   const Reference& reference_;
+  std::string path_;
+  std::shared_ptr<const SentenceGraphs> sentences_;  ///< if not null, `reference_` is for one sentence's length alone
+  std::optional<deept::FloatType> inference_;
   std::unique_ptr<Engine> engine_;
   std::unique_ptr<Engine> scout_;         ///< if not null, searches in float32 for a radius that `engine_` confirms
   std::unique_ptr<MonDeqMethod> mondeq_;  ///< if not null, takes over from `engine_` on balls

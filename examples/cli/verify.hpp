@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "settings.hpp"
 
@@ -8,8 +9,8 @@ namespace cli {
 
 /// What `deept verify` prints.
 struct VerifyReport {
-  std::string answer;  ///< the first line, and any witness
-  std::string note;    ///< for stderr; may be empty
+  std::string answer;              ///< the first line, and any witness
+  std::vector<std::string> notes;  ///< for stderr
 };
 
 VerifyReport verify_report(const Settings& settings);

@@ -58,7 +58,7 @@ class LongRuns(LongRunTest):
         header, *results = self.output.read_text().splitlines()
         self.assertEqual(results, printed.splitlines())
         header = json.loads(header)
-        self.assertEqual((header["format_version"], header["command"]), (1, "radius"))
+        self.assertEqual((header["format_version"], header["command"]), (2, "radius"))
         self.assertEqual(deept("--version").stdout, f"deept {header['deept_version']}\n")
         self.assertRegex(header["model_sha256"], "^[0-9a-f]{64}$")
         self.assertEqual((header["options"]["norm"], header["classes"]), ("2", ["negative", "positive"]))
@@ -140,7 +140,7 @@ class LongRuns(LongRunTest):
         header, first, *rest = self.output.read_bytes().splitlines(keepends=True)
         for message, content in [
             ("line 1: this is not the header", b"my notes"),
-            ("version 2, but", header.replace(b'"format_version":1', b'"format_version":2')),
+            ("version 3, but", header.replace(b'"format_version":2', b'"format_version":3')),
             ("line 2: it is not a JSON object", header + first[:20] + b"\n" + rest[0]),
             ("line 2: its index", header + first.replace(b'"index":0', b'"index":6')),
             ("line 2: its position", header + first.replace(b'"position":1', b'"position":99')),

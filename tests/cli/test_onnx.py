@@ -117,7 +117,7 @@ class Onnx(CommandTest):
         ball = self.result("certify", model, *SENTENCE, "--position", 2, "--norm", 2, "--radius", 0.01)
         self.assertEqual(ball["verdict"], "certified")
         swaps = ["--threat", "synonyms", "--synonyms", self.write("words.json", '{"fun": ["dull"]}'), "--enumerate"]
-        label, dull = ball["label"], self.result("predict", model, "--text", "a dull film")["logits"]
+        label, dull = ball["prediction"], self.result("predict", model, "--text", "a dull film")["logits"]
         least = min(y[label] - y[k] for y in (logits, dull) for k in range(3) if k != label)
         self.assertAlmostEqual(self.result("certify", model, *SENTENCE, *swaps)["margin"], least, delta=1e-5)
 

@@ -59,6 +59,13 @@ class Report(CommandTest):
                 self.assertEqual(float(row[key]), result[key])
             self.assertEqual((row["sentence"], row["token"]), ("a fun film .", result["tokens"][result["position"]]))
 
+    def test_a_file_of_version_2_opens_whole(self):
+        rows = csv.DictReader(io.StringIO(self.report(STORED.with_name("version_2.jsonl"), "--format", "csv")))
+        self.assertEqual(
+            [(row["label"], row["verdict"], row["inference"], row["unbounded_at"]) for row in rows],
+            [("", "certified", "float16", ""), ("", "unknown", "float16", "node 0, operator 'MatMul'")],
+        )
+
     def test_runs_stand_side_by_side(self):
         header, *lines = STORED.read_text().splitlines()
         results = [json.loads(line) | {"radius": radius} for line, radius in zip(lines, (0.1, 0.2, 0.3, 0.4))]

@@ -20,6 +20,9 @@ class Balls(CommandTest):
             self.assertAlmostEqual(result["margin"], 4.25004, delta=1e-4)
             self.assertEqual(result["verdict"], "certified")
 
+    def test_a_prediction_is_not_shown_as_a_label(self):
+        self.assertNotIn("label", self.result("certify", *WORD, "--norm", 2, "--radius", 0.01))
+
     def test_every_word_piece_is_perturbed_in_turn(self):
         results = self.results("certify", TEXT_MODEL, *SENTENCE, "--norm", 2, "--radius", 0.01)
         self.assertEqual([result["position"] for result in results], [1, 2, 3, 4, 5, 6])
@@ -122,12 +125,31 @@ class Synonyms(CommandTest):
             self.result("predict", TEXT_MODEL, "--text", "a bad film")["prediction"], result["witness"]["prediction"]
         )
 
-    def test_synonyms_that_are_not_one_known_token_are_reported(self):
+    def test_synonyms_of_any_length_are_covered(self):
         command = self.command({"film": ["motion picture", "映"], "well-made": ["good"]})
+        texts = [
+            f"a fascinating and {a} {b} ." for a in ("well-made", "good") for b in ("film", "motion picture", "映")
+        ]
+        rows = self.write("all.tsv", "\n".join(["sentence", *texts]))
+        least = min(r["logits"][1] - r["logits"][0] for r in self.results("predict", TEXT_MODEL, "--data", rows))
         result = self.result(*command)
-        self.assertEqual([note["synonym"] for note in result["uncovered_synonyms"]], ["good", "motion picture"])
-        self.assertEqual(([note["synonym"] for note in result["unknown_synonyms"]], result["sentences"]), (["映"], "2"))
-        self.assertIn("NOT covered: 'motion picture' for 'film'", deept(*command).stdout)
+        self.assertEqual((result["verdict"], result["sentences"]), ("certified", "6"))
+        self.assertTrue(0 < result["margin"] <= least)
+        self.assertAlmostEqual(self.result(*command, "--enumerate")["margin"], least)
+        self.assertEqual([note["synonym"] for note in result["unknown_synonyms"]], ["映"])
+
+    def test_a_synonym_of_another_length_can_falsify(self):
+        result = self.result(*self.command({"fun": ["funny", "very dull"]}, "a fun film ."))
+        self.assertEqual((result["verdict"], result["witness"]["tokens"][2:4]), ("falsified", ["very", "dull"]))
+
+    def test_what_is_not_covered_is_not_certified(self):
+        result = self.result(*self.command({"fun": ["fun " * 600]}, "a fun film ."))
+        self.assertEqual((result["verdict"], result["uncovered_synonyms"][0]["word"]), ("unknown", "fun"))
+        hurried = self.result(*self.command({"fun": ["great fun"]}, "fun " * 20), "--timeout", 1)
+        self.assertEqual((hurried["verdict"], hurried["timed_out"]), ("unknown", True))
+
+    def test_a_dictionary_that_matches_nothing_says_so(self):
+        self.assertIn("the dictionary matches no word", deept(*self.command({"zebra": ["horse"]})).stdout)
 
     def test_json_lines_carry_their_own_synonyms(self):
         row = {"tokens": ["a", "fun", "film"], "synonyms": [[], ["funny"], ["movie", "picture"]], "label": "positive"}

@@ -38,6 +38,8 @@ Markup picture(const std::vector<double>& values, std::vector<Index> shape) {
 Markup changed_input(const Result& result, const RunHeader& header) {
   if (result.tokens.empty()) return picture(result.witness->input, header.image_shape);
   const auto& swapped = result.witness->tokens;
+  const bool moves = !swapped.empty() && swapped.size() != result.tokens.size();  // so that no token keeps its place
+  if (moves) return tag("del", sentence_of(result.tokens)) + " " + tag("mark", sentence_of(swapped));
   Markup words;
   for (Index i = 1; i + 1 < std::ssize(result.tokens); ++i) {
     const std::string& own = result.tokens[i];
@@ -60,7 +62,9 @@ Markup counterexamples(const Runs& runs) {
       if (!result.witness || ++count > most_shown) continue;
       const auto& classes = run.header.classes;
       rows += tag("tr", tag("th", styled("span", "key " + colour_of(run, runs), title_of(run, runs))) +
-                            tag("td", std::to_string(result.index)) + tag("td", class_name(classes, result.label)) +
+                            tag("td", std::to_string(result.index)) +
+                            tag("td", class_name(classes, result.prediction ? std::optional(result.prediction->label)
+                                                                            : std::nullopt)) +
                             tag("td", class_name(classes, result.witness->prediction.label)) +
                             tag("td", number(result.witness->distance)) +
                             styled("td", "text", changed_input(result, run.header)));
@@ -68,7 +72,8 @@ Markup counterexamples(const Runs& runs) {
   }
   if (count == 0) return {};
   Markup titles;
-  for (const char* title : {"run", "input", "label", "becomes", "distance", "what moved"}) titles += tag("th", title);
+  for (const char* title : {"run", "input", "prediction", "becomes", "distance", "what moved"})
+    titles += tag("th", title);
   return tag("h2", "Counterexamples") + tag("table", tag("thead", tag("tr", titles)) + tag("tbody", rows)) +
          note_on_rest(count);
 }

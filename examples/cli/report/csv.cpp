@@ -24,9 +24,9 @@ std::string number_cell(const std::optional<T>& value) {
 
 std::string csv_of(const Runs& runs) {
   std::string text =
-      "file,model,method,threat,norm,index,position,token,sentence,label,prediction,verdict,margin,radius,attack_"
-      "radius,"
-      "counterexample,uncovered_synonyms,passes,arithmetic,timed_out,memory_limited,seconds,error\r\n";
+      "file,model,method,threat,norm,index,position,token,sentence,label,prediction,verdict,margin,radius,"
+      "attack_radius,counterexample,uncovered_synonyms,passes,arithmetic,timed_out,memory_limited,seconds,error,"
+      "inference,unbounded_at\r\n";
   for (const StoredRun& run : runs) {
     for (const Result& r : run.results) {
       const Index uncovered = r.uncovered_synonyms();
@@ -51,9 +51,11 @@ std::string csv_of(const Runs& runs) {
                                       std::string(r.arithmetic ? name_of(*r.arithmetic) : ""),
                                       one_line(r.timed_out),
                                       one_line(r.memory_limited),
-                                      one_line(r.seconds)})
+                                      one_line(r.seconds),
+                                      text_cell(r.error),
+                                      std::string(r.is_failure() ? "" : name_of_numbers(r.inference))})
         text += cell + ',';
-      text += text_cell(r.error) + "\r\n";
+      text += text_cell(r.unbounded_at) + "\r\n";
     }
   }
   return text;

@@ -48,6 +48,7 @@ std::vector<std::string> figures_of(const StoredRun& run, const Runs& runs) {
           model.filename(),
           threat_of(run),
           certifies ? option_of(run, "method") : "-",
+          option_of(run, "inference").empty() ? "real" : option_of(run, "inference"),
           arithmetic_of(run),
           std::to_string(inputs.size()) +
               (std::ssize(inputs) < run.header.inputs ? " of " + std::to_string(run.header.inputs) : ""),
@@ -88,9 +89,9 @@ std::string sentence_of(const std::vector<std::string>& tokens) {
 }
 
 std::vector<std::vector<std::string>> overview(const Runs& runs) {
-  std::vector<std::vector<std::string>> rows{{"run", "model", "threat", "method", "arithmetic", "inputs", "results",
-                                              "certified", "falsified", "unknown", "misclassified", "errors", "limited",
-                                              "partly covered", "least radius", "mean radius", "mean attack",
+  std::vector<std::vector<std::string>> rows{{"run", "model", "threat", "method", "inference", "arithmetic", "inputs",
+                                              "results", "certified", "falsified", "unknown", "misclassified", "errors",
+                                              "limited", "partly covered", "least radius", "mean radius", "mean attack",
                                               "seconds"}};
   for (const StoredRun& run : runs) rows.push_back(figures_of(run, runs));
   for (Index column = std::ssize(rows[0]) - 1; column > 0; --column) {

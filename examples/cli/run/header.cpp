@@ -96,7 +96,8 @@ Json options_of(const Settings& s, const Settings& suited) {
   if (s.labels) options["labels_sha256"] = hash_of_file(*s.labels);
   if (s.dictionary) options["synonyms_sha256"] = hash_of_file(*s.dictionary);
   add_given("encoding", s.encoding);
-  add("text_column", !s.text_columns.empty(), s.text_columns);
+  if (!s.text_columns.empty()) options["text_column"] = s.text_columns[0];
+  if (s.text_columns.size() > 1) options["second_text_column"] = s.text_columns[1];
   add_given("label_column", s.label_column);
   add_given("labels_are", s.labels_are);
   add_given("array", s.array);
@@ -129,13 +130,13 @@ Json options_of(const Settings& s, const Settings& suited) {
 RunHeader header_of(const Settings& given, const Session& session) {
   const auto shape = session.form().image_shape();
   const Command command = given.command;
+  Json options = options_of(given, session.settings());
+  if (const auto inference = session.model().inference) options["inference"] = name_of(*inference);
   return {DEEPT_VERSION,
-          command == Command::predict   ? "predict"
-          : command == Command::certify ? "certify"
-                                        : "radius",
+          command == Command::predict ? "predict" : command == Command::certify ? "certify" : "radius",
           given.model,
           hash_of_model(session.model()),
-          options_of(given, session.settings()),
+          std::move(options),
           session.inputs().count,
           session.class_names(),
           shape ? shape->extents() : std::vector<Index>()};

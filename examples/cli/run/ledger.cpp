@@ -94,6 +94,7 @@ void Ledger::print(const Result& result) {
   if (!result.error.empty()) complain(input + result.error);
   const Index uncovered = result.uncovered_synonyms();
   if (json_ && uncovered > 0) complain(input + "synonyms not covered: " + std::to_string(uncovered));
+  if (json_ && !result.remark.empty()) complain(input + result.remark);
   summary_.add(result);
 }
 
