@@ -53,6 +53,7 @@ void add_all(const std::string& norm) {
   each("concatenate", [](const Z& x) { return concatenate({x, x}, 0); });
   each("mean_pool", [](const Z& x) { return mean_pool(x); });
   each("relu", [](const Z& x) { return relu(x - 2.0); });
+  each("allow_rounding", [](const Z& x) { return allow_rounding(x, 1); });
   each("round_to", [](const Z& x) { return round_to(x, FloatType::float16); });
   each("leaky_relu", [](const Z& x) { return leaky_relu(x - 2.0, 0.1); });
   each("gelu", [](const Z& x) { return gelu(x); });

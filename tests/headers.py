@@ -18,7 +18,7 @@ class Headers(unittest.TestCase):
         self.assertEqual([name for name in macros if not name.startswith("DEEPT_")], [])
 
     def test_includes_go_one_way(self):
-        order = ["backend", "domain", "transformers", "networks", "verify", "io"]
+        order = ["backend", "domain", "transformers", "graph", "networks", "verify", "io"]
         for rank, folder in enumerate(order):
             for header in (INCLUDE / "deept" / folder).rglob("*.hpp"):
                 used = re.findall(r"#include <deept/(\w+)/", header.read_text())

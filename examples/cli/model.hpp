@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include <deept/networks/graph_spec.hpp>
+#include <deept/graph/graph_spec.hpp>
 #include <deept/verify/substitutions.hpp>
 
 #include "settings.hpp"

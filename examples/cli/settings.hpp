@@ -5,7 +5,7 @@
 #include <vector>
 
 #include <deept/domain/norm.hpp>
-#include <deept/networks/schedule.hpp>
+#include <deept/graph/schedule.hpp>
 #include <deept/verify/radius_search.hpp>
 
 namespace cli {

@@ -10,6 +10,7 @@
 #include <deept/domain/multi_norm_zonotope.hpp>
 #include <deept/domain/symbols.hpp>
 #include <deept/transformers/activation.hpp>
+#include <deept/transformers/allow_rounding.hpp>
 #include <deept/transformers/arithmetic.hpp>
 #include <deept/transformers/attention.hpp>
 #include <deept/transformers/batch_norm.hpp>

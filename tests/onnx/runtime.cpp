@@ -65,7 +65,7 @@ TEST_CASE("imported models agree with onnxruntime, and their pieces are joined",
     for (const auto& node : nodes_of(spec)) {
       const auto* activation = node.as<detail::op::Activate>();
       fused[0] += node.is<detail::op::Attend>();
-      fused[1] += node.is<detail::op::Norm>();
+      fused[1] += node.is<detail::op::Norm>() && !node.only_centres();
       if (activation == nullptr) continue;
       for (const Activation gated : {Activation::gelu, Activation::gelu_tanh, Activation::silu})
         fused[2] += activation->kind == gated;

@@ -1,5 +1,5 @@
-#include <deept/networks/post_norm.hpp>
 #include <deept/transformers/layer_norm.hpp>
+#include <deept/transformers/postponed_norm.hpp>
 #include <deept/transformers/region_norm.hpp>
 
 #include "support/plain.hpp"
@@ -127,6 +127,12 @@ TEST_CASE("the norm of a ball is its cap", "[transformers]") {
   check_bounds(hull, 1, -0.5 / 1.5, 0.5 / 1.5, 1e-6);
 }
 
+template <Zonotope Z>
+Z between_norms(const Z& x, const EncoderLayer<BackendOf<Z>>& layer) {
+  return detail::feed_forward_between_norms(x, layer.attention_norm, layer.expand, layer.project,
+                                            layer.feed_forward_norm, {});
+}
+
 TEMPLATE_LIST_TEST_CASE("a feed-forward block between two norms is sound", "[transformers]", Zonotopes) {
   using Z = TestType;
   std::mt19937 random(1);
@@ -137,8 +143,7 @@ TEMPLATE_LIST_TEST_CASE("a feed-forward block between two norms is sound", "[tra
     const Matrix y = layer.first_norm(x);
     return layer.second_norm(y + layer.feed_forward(y));
   };
-  check_sound<Z>([&](const Z& x) { return detail::feed_forward_between_norms(x, layer.on<BackendOf<Z>>(), {}); },
-                 exact);
+  check_sound<Z>([&](const Z& x) { return between_norms(x, layer.on<BackendOf<Z>>()); }, exact);
 }
 
 TEST_CASE("two norms with nothing between them cost one remainder", "[transformers]") {
@@ -147,7 +152,7 @@ TEST_CASE("two norms with nothing between them cost one remainder", "[transforme
   const Linear<Float64> zero{Tensor64::constant({4, 4}, 0), Tensor64::constant({4}, 0)};
   const EncoderLayer<Float64> layer{{zero, zero, zero, zero, 1}, norm, zero, zero, norm};
   const Z2 x = Z2::ball(Tensor64({4}, {1, -1, 2, -2}), 0.5);
-  check_close(half_widths(detail::feed_forward_between_norms(x, layer, {})), half_widths(layer_norm(x, norm)), 1e-6);
+  check_close(half_widths(between_norms(x, layer)), half_widths(layer_norm(x, norm)), 1e-6);
 }
 
 }  // namespace deept::test

@@ -42,7 +42,7 @@ TEMPLATE_LIST_TEST_CASE("the steps that wide rows take are sound", "[transformer
       [&](const TestType& x) {
         const TestType wide = linear(x, expand.on<B>()), hidden = relu(wide);
         return linear(hidden, project.on<B>()) +
-               linear(detail::reduce_if_wide(hidden + tanh(wide), {.max_symbols = 0}), project.on<B>());
+               linear(reduce_symbols(hidden + tanh(wide), {.max_symbols = 0}), project.on<B>());
       },
       [&](const Matrix& x) -> Matrix {
         const Matrix wide = expand(x), hidden = wide.cwiseMax(0);
@@ -56,7 +56,8 @@ TEST_CASE("wide rows merge within a layer, unless that would add symbols", "[tra
   const auto merged = [&](Index columns, int boxes, Method method = Method::tight) {
     ZInf x = ZInf::point(Tensor64::constant({1, columns}, 0));
     for (int box = 0; box < boxes; ++box) x = add_noise(x, one);
-    return symbol_count(detail::reduce_if_wide(x, {method, 0}));
+    const detail::Node<Float64> within_layer{detail::op::Reduce{.only_if_wide = true}, {0}, x.shape()};
+    return symbol_count(ZInf(detail::apply_node(within_layer, {form_of(x)}, {method, 0})));
   };
   CHECK(merged(257, 2) == 257);
   CHECK(merged(256, 2) == 512);

@@ -77,7 +77,9 @@ TEST_CASE("an infinite bound is blamed on its step", "[verify]") {
   const Bert<Float64> model = plain::Bert(2, LayerNormKind::mean, random).on<Float64>();
   const Tensor64 input = random_matrix(3, 4, random);
   CHECK(certify(model, input, {}, 0.01, 0).unbounded_at.empty());
-  CHECK(contains(certify(model, input, {}, 1e120, 0).unbounded_at, "layer 1"));
+  Schedule schedule;
+  schedule.rigorous = true;
+  CHECK(certify(model, input, {}, 1e120, 0, schedule).unbounded_at == "the attention in layer 1");
 }
 
 TEST_CASE("a failure half-way through a pass is an error", "[verify]") {

@@ -9,6 +9,7 @@
 #include <deept/backend/standard_arithmetic.hpp>
 #include <deept/backend/tensor.hpp>
 #include <deept/domain/regions.hpp>
+#include <deept/domain/traced_value.hpp>
 
 namespace deept {
 
@@ -74,7 +75,7 @@ class MultiNormZonotope {
 
   const Shape& shape() const { return form_.shape; }
   Index size() const { return form_.size(); }
-  Tensor<B> centre() const { return {form_.shape, form_.centre}; }
+  Tensor<B> centre() const { return {form_.shape, form_of(*this).centre}; }
 
   // For the library's own transformers.
   explicit MultiNormZonotope(detail::AffineForm<B> form) : form_(std::move(form)) {
@@ -83,8 +84,16 @@ class MultiNormZonotope {
                            "rigorous arithmetic needs a thread that rounds to nearest and keeps subnormal numbers; "
                            "hold a deept::StandardArithmetic");
   }
-  friend const detail::AffineForm<B>& form_of(const MultiNormZonotope& z) { return z.form_; }
-  friend detail::AffineForm<B> form_of(MultiNormZonotope&& z) { return std::move(z.form_); }
+  MultiNormZonotope(const Shape& shape, detail::TracedValue value) : form_{shape, {}}, traced_(std::move(value)) {}
+  friend const detail::AffineForm<B>& form_of(const MultiNormZonotope& z) {
+    z.traced_.require_numbers();
+    return z.form_;
+  }
+  friend detail::AffineForm<B> form_of(MultiNormZonotope&& z) {
+    z.traced_.require_numbers();
+    return std::move(z.form_);
+  }
+  friend const detail::TracedValue& traced_value_of(const MultiNormZonotope& z) { return z.traced_; }
 
  private:
   static MultiNormZonotope started(detail::AffineForm<B> form) {
@@ -93,6 +102,7 @@ class MultiNormZonotope {
   }
 
   detail::AffineForm<B> form_;
+  detail::TracedValue traced_;
 };
 
 /// Any `MultiNormZonotope`.

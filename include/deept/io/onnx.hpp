@@ -149,7 +149,7 @@ class OnnxModel {
   }
 
  private:
-  using Builder = detail::importing::Builder;
+  using Builder = detail::Builder;
   using Importer = detail::importing::Importer;
   using TensorProto = detail::importing::TensorProto;
   using Value = detail::importing::Value;
@@ -256,7 +256,7 @@ class OnnxModel {
     const StandardArithmetic arithmetic;
     const auto import_as = [&](Inference numbers) {
       Builder graph(free_numbers_);
-      graph.count_file(file_, bytes_);
+      detail::importing::count_file(graph, file_, bytes_);
       Importer importer(graph, reader_, opset_, numbers);
       try {
         return steps(graph, importer);

@@ -4,10 +4,9 @@
 #include <optional>
 #include <vector>
 
-#include <deept/networks/post_norm.hpp>
-#include <deept/networks/schedule.hpp>
-#include <deept/transformers/reduce_symbols.hpp>
-#include <deept/transformers/region_norm.hpp>
+#include <deept/graph/trace.hpp>
+#include <deept/networks/encoder_layer.hpp>
+#include <deept/transformers/allow_rounding.hpp>
 
 namespace deept {
 
@@ -59,36 +58,30 @@ Tensor<B> embed(const Bert<B>& model, const std::vector<Index>& ids, std::option
           detail::tabulate<B>(shape.size(), [=] DEEPT_HD(Index e) { return word[e] + (e < cut ? early : late)[e]; })};
 }
 
+/// The tables of positions are rounded sums, which a word's vector may cancel. This is how large they get.
+template <Backend B>
+double largest_position_entry(const Bert<B>& model) {
+  const auto largest_in = [](const Tensor<B>& table) { return table.matrix().cwiseAbs().maxCoeff(); };
+  return std::max(largest_in(model.position_embeddings),
+                  largest_in(model.pair_position_embeddings.value_or(model.position_embeddings)));
+}
+
 /// From embeddings, before the first normalisation, to logits of shape `(1, classes)`. Under `tight`, a standard
 /// first norm may give the input new symbols, which the logits then share neither with `x` nor with another call's.
 template <Zonotope Z>
 Z propagate(const Bert<BackendOf<Z>>& model, Z x, const Schedule& schedule = {}) {
-  const Index depth = std::ssize(model.layers);
-  if constexpr (Z::rigorous) {  // the table is a rounded sum, which a word's vector may cancel
-    const auto largest_in = [](const TensorOf<Z>& table) {
-      return detail::largest_in_each_row(buffer_of(table), 1).to_host()[0];
-    };
-    const double largest = std::max(largest_in(model.position_embeddings),
-                                    largest_in(model.pair_position_embeddings.value_or(model.position_embeddings)));
-    const auto sizes = detail::filled<BackendOf<Z>>(1, x.size(), largest);
-    x = Z(detail::add_rounding(form_of(std::move(x)), sizes, detail::sum_error(0)));
-  }
-  x = detail::layer_norm_of_region(std::move(x), model.embedding_norm, schedule.defaults);
-  schedule.watch(x, "the norm of the embeddings");
-  for (Index i = 0; i < depth; ++i) {
-    const auto& layer = model.layers[i];
-    const Options& options = schedule.at(i, depth);
-    Z tokens = reduce_symbols(std::move(x), options);
-    x = i + 1 < depth ? tokens : row(tokens, 0);  // nothing reads the last layer's other tokens
-    Z mixed = detail::mix_tokens(x, std::move(tokens), layer.attention, options);
-    x = detail::add_linear(std::move(x), std::move(mixed), layer.attention.output);
-    schedule.watch(x, "the attention of layer ", i + 1);
-    x = detail::feed_forward_between_norms(std::move(x), layer, options);
-    schedule.watch(x, "the norms or the feed-forward block of layer ", i + 1);
-    schedule.report(x);
-  }
-  return linear(activate(linear(row(x, 0), model.pooler), model.pooler_activation, schedule.defaults),
-                model.classifier);
+  const Options& options = schedule.defaults;
+  const auto network = [&](Z h) {
+    if constexpr (Z::rigorous) h = allow_rounding(std::move(h), largest_position_entry(model));
+    h = layer_norm(std::move(h), model.embedding_norm, options);
+    for (const auto& layer : model.layers) {
+      h = layer_norm(h + self_attention(h, layer.attention, options), layer.attention_norm, options);
+      h = layer_norm(h + feed_forward(h, layer, options), layer.feed_forward_norm, options);
+      schedule.report(h);
+    }
+    return linear(activate(linear(row(h, 0), model.pooler), model.pooler_activation, options), model.classifier);
+  };
+  return run_traced(network, std::move(x), schedule);
 }
 
 }  // namespace deept

@@ -23,15 +23,4 @@ Z feed_forward(Z x, const EncoderLayer<BackendOf<Z>>& layer, const Options& opti
   return activate_then_linear(linear(std::move(x), layer.expand), layer.activation, layer.project, options);
 }
 
-namespace detail {
-
-/// `sum + feed_forward(x)`.
-template <Zonotope Z>
-Z add_feed_forward(Z sum, Z x, const EncoderLayer<BackendOf<Z>>& layer, const Options& options) {
-  if (layer.activation != Activation::relu) return feed_forward(std::move(x), layer, options) + std::move(sum);
-  Z hidden = relu(linear(std::move(x), layer.expand));
-  return add_linear(std::move(sum), std::move(hidden), layer.project);
-}
-
-}  // namespace detail
 }  // namespace deept

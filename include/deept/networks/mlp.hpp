@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include <deept/graph/schedule.hpp>
 #include <deept/networks/pixels.hpp>
-#include <deept/networks/schedule.hpp>
 #include <deept/transformers/linear.hpp>
 #include <deept/transformers/relu.hpp>
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <deept/graph/schedule.hpp>
 #include <deept/networks/pixels.hpp>
-#include <deept/networks/schedule.hpp>
 #include <deept/transformers/equilibrium.hpp>
 
 namespace deept {

@@ -2,10 +2,9 @@
 
 #include <vector>
 
+#include <deept/graph/trace.hpp>
 #include <deept/networks/encoder_layer.hpp>
 #include <deept/networks/pixels.hpp>
-#include <deept/networks/schedule.hpp>
-#include <deept/transformers/reduce_symbols.hpp>
 
 namespace deept {
 
@@ -38,26 +37,18 @@ Z patches(Z image, Index size) {
 /// From raw pixels to logits of shape `(1, classes)`.
 template <Zonotope Z>
 Z propagate(const Vit<BackendOf<Z>>& model, Z x, const Schedule& schedule = {}) {
-  const Index depth = std::ssize(model.layers);
-  x = linear(patches(normalise(std::move(x), model.pixels), model.patch_size), model.patch_projection);
-  x = concatenate({Z::point(model.class_token), x}, 0) + model.position_embeddings;
-  for (Index i = 0; i < depth; ++i) {
-    const auto& layer = model.layers[i];
-    const Options& options = schedule.at(i, depth);
-    x = reduce_symbols(std::move(x), options);
-    const Z tokens = layer_norm(x, layer.attention_norm, options);
-    schedule.watch(tokens, "the first norm of layer ", i + 1);
-    const bool last = i + 1 == depth;  // nothing reads the last layer's other tokens
-    x = attention(last ? row(tokens, 0) : tokens, tokens, layer.attention, options) + (last ? row(x, 0) : x);
-    schedule.watch(x, "the attention of layer ", i + 1);
-    x = detail::reduce_if_wide(std::move(x), options);
-    Z normalised = layer_norm(x, layer.feed_forward_norm, options);
-    schedule.watch(normalised, "the second norm of layer ", i + 1);
-    x = detail::add_feed_forward(std::move(x), std::move(normalised), layer, options);
-    schedule.watch(x, "the feed-forward block of layer ", i + 1);
-    schedule.report(x);
-  }
-  return linear(layer_norm(row(x, 0), model.final_norm, schedule.defaults), model.classifier);
+  const Options& options = schedule.defaults;
+  const auto network = [&](Z h) {
+    h = linear(patches(normalise(std::move(h), model.pixels), model.patch_size), model.patch_projection);
+    h = concatenate({Z::point(model.class_token), h}, 0) + model.position_embeddings;
+    for (const auto& layer : model.layers) {
+      h = h + self_attention(layer_norm(h, layer.attention_norm, options), layer.attention, options);
+      h = h + feed_forward(layer_norm(h, layer.feed_forward_norm, options), layer, options);
+      schedule.report(h);
+    }
+    return linear(layer_norm(row(h, 0), model.final_norm, options), model.classifier);
+  };
+  return run_traced(network, std::move(x), schedule);
 }
 
 }  // namespace deept

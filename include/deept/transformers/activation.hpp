@@ -1,15 +1,13 @@
 #pragma once
 
 #include <deept/transformers/gelu.hpp>
+#include <deept/transformers/kinds.hpp>
 #include <deept/transformers/relu.hpp>
 #include <deept/transformers/sigmoid.hpp>
 #include <deept/transformers/silu.hpp>
 #include <deept/transformers/tanh.hpp>
 
 namespace deept {
-
-/// An activation that is chosen at run time, as by a model's configuration. Each is the function of the same name.
-enum class Activation { relu, gelu, gelu_tanh, sigmoid, silu, tanh };
 
 namespace detail {
 
@@ -38,6 +36,7 @@ AffineForm<B> activate(AffineForm<B> x, Activation activation, const Options& op
 /// Applies `activation` to each entry. Only `tanh` reads `options`.
 template <Zonotope Z>
 Z activate(Z x, Activation activation, const Options& options = {}) {
+  if (detail::is_traced(x)) return detail::traced_step(detail::op::Activate{activation}, x, {options});
   return Z(detail::activate(form_of(std::move(x)), activation, options));
 }
 

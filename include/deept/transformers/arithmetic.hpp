@@ -14,12 +14,14 @@ namespace deept {
 template <Zonotope Z>
 Z operator+(Z a, Z b) {
   detail::require(a.shape() == b.shape(), "sum of zonotopes: shapes ", a.shape(), " and ", b.shape(), " differ");
+  if (detail::is_traced(a, b)) return detail::traced_step<Z>(detail::op::Add{}, {a, b}, a.shape());
   return Z(detail::add(form_of(std::move(a)), form_of(std::move(b))));
 }
 
 template <Zonotope Z>
 Z operator+(Z x, const TensorOf<Z>& shift) {
   const auto each = detail::broadcast("sum with a tensor", shift, x.shape());
+  if (detail::is_traced(x)) return detail::traced_step(detail::op::Shift{}, x, detail::with_weight(each));
   return Z(detail::shifted(form_of(std::move(x)), each));
 }
 
@@ -32,6 +34,7 @@ Z operator+(Z x, double shift) {
 template <Zonotope Z>
 Z operator*(Z x, const TensorOf<Z>& factors) {
   const auto each = detail::broadcast("product with a tensor", factors, x.shape());
+  if (detail::is_traced(x)) return detail::traced_step(detail::op::Scale{}, x, detail::with_weight(each));
   return Z(detail::scale(form_of(std::move(x)), each));
 }
 
@@ -70,6 +73,8 @@ template <Zonotope Z>
 Z sum(Z x) {
   const Shape shape = x.shape();
   const auto ones = detail::filled<BackendOf<Z>>(1, shape.columns(), 1);
+  if (detail::is_traced(x))
+    return detail::traced_step<Z>(detail::op::Linear{}, {x}, shape.with(-1, 1), {.on_backend = ones});
   const auto each_row = detail::Contraction::row_major(1, shape.rows(), shape.columns(), 1);
   return Z(detail::contract(form_of(std::move(x)), ones, each_row, shape.with(-1, 1)));
 }
@@ -77,6 +82,7 @@ Z sum(Z x) {
 /// The mean of each row. The last extent becomes 1.
 template <Zonotope Z>
 Z mean(Z x) {
+  if (detail::is_traced(x)) return detail::traced_step<Z>(detail::op::Mean{}, {x}, x.shape().with(-1, 1));
   const double share = 1.0 / static_cast<double>(x.shape().columns());
   return sum(std::move(x)) * share;
 }
@@ -86,7 +92,10 @@ Z mean(Z x) {
 template <Zonotope Z>
 Z add_noise(Z x, const TensorOf<Z>& radii, std::string label = "noise") {
   const auto each = detail::broadcast("add_noise", radii, x.shape());
-  return Z(detail::add_box(form_of(std::move(x)), each, std::move(label)));
+  const auto step = [each, label = std::move(label)](detail::AffineForm<BackendOf<Z>> form) {
+    return detail::add_box(std::move(form), each, label);
+  };
+  return detail::is_traced(x) ? detail::traced_custom_step(x, x.shape(), false, step) : Z(step(form_of(std::move(x))));
 }
 
 }  // namespace deept

@@ -121,8 +121,8 @@ AffineForm<B> attend(AffineForm<B> q, AffineForm<B> k, const LaterValues<B>& v, 
   std::vector<AffineForm<B>> parts;
   for (Index first = 0; first < queries; first += step) {
     const Shape shape{std::min(step, queries - first), features};
-    parts.push_back(
-        attend_at_once(strided(q, shape, {features, 1}, first * features), k, already(values), heads, options));
+    const Ids source = strided_ids(shape, {features, 1}, first * features);
+    parts.push_back(attend_at_once(gather(q, source, shape), k, already(values), heads, options));
   }
   q.blocks = k.blocks = values.blocks = Blocks<B>();
   return joined(std::move(parts), 0);
@@ -152,6 +152,10 @@ Z attend(Z q, Z k, Z v, Index heads, const Options& options = {}, const Mask& ma
                   "attention: queries, keys and values of shapes ", queries, ", ", keys, " and ", values,
                   " do not match");
   detail::check_mask("attention", mask, queries[0], keys[0]);
+  if (detail::is_traced(q, k, v)) {
+    const detail::op::Attend step{heads, keys[0], mask.all() ? Mask() : mask};
+    return detail::traced_step<Z>(step, {q, k, v}, {queries[0], values[1]}, {options});
+  }
   if (mask.rows() > 1 && !mask.all()) return detail::attend_in_runs(q, k, v, heads, options, mask);
   k = detail::shown_rows(std::move(k), mask, 0);
   v = detail::shown_rows(std::move(v), mask, 0);
@@ -172,9 +176,12 @@ Z mix_tokens(Z queries, Z tokens, const Attention<BackendOf<Z>>& weights, const 
   const double factor = std::sqrt(static_cast<double>(weights.heads) / static_cast<double>(weights.query.bias.size()));
   Z q = linear(std::move(queries), times(weights.query.weight, factor), times(weights.query.bias, factor));
   Z k = linear(tokens, weights.key);
+  if (mask.size() > 0 || is_traced(q, k)) {
+    Z v = linear(std::move(tokens), weights.value);
+    return deept::attend(std::move(q), std::move(k), std::move(v), weights.heads, options, mask);
+  }
   const LaterValues<BackendOf<Z>> v{tokens.shape().with(-1, weights.value.bias.size()),
                                     [&] { return form_of(linear(std::move(tokens), weights.value)); }};
-  if (mask.size() > 0) return deept::attend(std::move(q), std::move(k), Z(v.make()), weights.heads, options, mask);
   return Z(attend(form_of(std::move(q)), form_of(std::move(k)), v, weights.heads, options));
 }
 

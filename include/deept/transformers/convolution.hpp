@@ -115,6 +115,14 @@ Tensor<B> along_axis(const char* function, const Tensor<B>& values, const Shape&
   return {Shape(std::vector<Index>(shape.rank(), 1)).with(axis, values.size()), buffer_of(values)};
 }
 
+/// `convolve` on a zonotope, with `channels` in its result.
+template <Zonotope Z>
+Z convolved(Z x, const Buffer<BackendOf<Z>>& weight, Index channels, const Window& window, Index groups) {
+  if (!is_traced(x)) return Z(convolve(form_of(std::move(x)), weight, window, groups));
+  const Shape shape = windowed(window, x.shape()).with(0, channels);
+  return traced_step<Z>(op::Convolve{x.shape(), window, groups}, {x}, shape, {.on_backend = weight});
+}
+
 }  // namespace detail
 
 /// `(channels, ...)` becomes `(outputs, ...)`, with zeros for padding. Exact. An entry stores only the symbols that its
@@ -122,7 +130,7 @@ Tensor<B> along_axis(const char* function, const Tensor<B>& values, const Shape&
 template <Zonotope Z>
 Z convolution(Z x, const Convolution<BackendOf<Z>>& layer) {
   detail::check_convolution(x.shape(), layer.weight.shape(), layer.window, layer.groups);
-  Z y(detail::convolve(form_of(std::move(x)), buffer_of(layer.weight), layer.window, layer.groups));
+  Z y = detail::convolved(std::move(x), buffer_of(layer.weight), layer.weight.shape()[0], layer.window, layer.groups);
   const auto bias = detail::along_axis("convolution's bias", layer.bias, y.shape(), 0);
   return std::move(y) + bias;
 }

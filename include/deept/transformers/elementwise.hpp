@@ -1,10 +1,12 @@
 #pragma once
 
 #include <string>
+#include <type_traits>
+#include <utility>
 
 #include <deept/domain/linear_maps.hpp>
-#include <deept/domain/multi_norm_zonotope.hpp>
 #include <deept/transformers/relaxation.hpp>
+#include <deept/transformers/tracing/tape.hpp>
 
 namespace deept {
 namespace detail {
@@ -61,6 +63,23 @@ AffineForm<B> elementwise(AffineForm<B> x, Relax relax, std::string label) {
   return apply_bands(std::move(x), bands, std::move(label));
 }
 
+template <class Relax, std::size_t... member>
+constexpr bool has_only_doubles(std::index_sequence<member...>) {
+  return sizeof(Relax) == sizeof...(member) * sizeof(double) && requires { Relax{static_cast<double>(member)...}; };
+}
+
+/// Whether a copy of a relaxation surely refers to nothing, so that a graph may keep it after its maker has returned.
+template <class Relax>
+constexpr bool is_self_contained() {
+  if constexpr (std::is_empty_v<Relax> || std::is_function_v<std::remove_pointer_t<Relax>>) {
+    return true;
+  } else if constexpr (std::is_aggregate_v<Relax> && std::is_copy_assignable_v<Relax> && sizeof(Relax) <= 256) {
+    return has_only_doubles<Relax>(std::make_index_sequence<sizeof(Relax) / sizeof(double)>());
+  } else {
+    return false;
+  }
+}
+
 }  // namespace detail
 
 /// Applies a function to each entry, given its relaxation: `relax(lower, upper)` returns a `Relaxation` that holds
@@ -68,9 +87,17 @@ AffineForm<B> elementwise(AffineForm<B> x, Relax relax, std::string label) {
 /// slope should be the derivative. `relax` must not throw, and on a GPU it must be `DEEPT_HD`. Rigorous
 /// arithmetic lets the band miss by `2^-41 (|slope| (|lower| + |upper|) + |offset| + radius)`, for its rounding.
 ///
-/// Adds one l-inf symbol, named `label`, for each entry whose band has a radius.
+/// Adds one l-inf symbol, named `label`, for each entry whose band has a radius. A network can be traced through
+/// `relax` if that has no state, or is a struct of doubles.
 template <Zonotope Z, class Relax>
 Z elementwise(Z x, Relax relax, std::string label = "elementwise") {
+  if constexpr (detail::is_self_contained<Relax>()) {
+    if (detail::is_traced(x)) {
+      return detail::traced_custom_step(x, x.shape(), true, [=](detail::AffineForm<BackendOf<Z>> form) {
+        return detail::elementwise(std::move(form), relax, label);
+      });
+    }
+  }
   return Z(detail::elementwise(form_of(std::move(x)), relax, std::move(label)));
 }
 

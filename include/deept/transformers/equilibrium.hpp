@@ -68,6 +68,12 @@ Z equilibrium(Z x, const Equilibrium<BackendOf<Z>>& layer) {
       1e3 * detail::epsilon<typename Z::Scalar> * layer.feedback.matrix().cwiseAbs().rowwise().sum().maxCoeff();
   detail::require(layer.feedback.monotonicity() > least, "equilibrium: at monotonicity ", layer.feedback.monotonicity(),
                   ", below ", least, ", rounding would swamp the bounds; use float64");
+  if (detail::is_traced(x)) {
+    const auto step = [layer](detail::AffineForm<BackendOf<Z>> form) {
+      return detail::as_zonotope(std::move(form), [&](auto z) { return form_of(equilibrium(std::move(z), layer)); });
+    };
+    return detail::traced_custom_step(x, x.shape().with(-1, layer.feedback.size()), false, step);
+  }
   const Z b = linear(std::move(x), layer.input);
   if (b.shape().rows() == 1) return reshape(detail::fixed_points(reshape(b, {1, b.size()}), layer.feedback), b.shape());
   std::vector<Z> rows;

@@ -23,6 +23,7 @@ using ErfRelaxation = detail::SmoothRelaxation<detail::ErfCurve>;
 /// The error function. Adds one symbol an entry.
 template <Zonotope Z>
 Z erf(Z x) {
+  if (detail::is_traced(x)) return detail::traced_step(detail::op::Function::erf, x);
   return elementwise(std::move(x), ErfRelaxation{}, "erf");
 }
 

@@ -34,6 +34,7 @@ struct ExpRelaxation {
 /// Adds one symbol an entry. An entry that overflows becomes unbounded.
 template <Zonotope Z>
 Z exp(Z x) {
+  if (detail::is_traced(x)) return detail::traced_step(detail::op::Function::exp, x);
   return elementwise(std::move(x), ExpRelaxation{}, "exp");
 }
 

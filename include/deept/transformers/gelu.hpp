@@ -41,12 +41,14 @@ using GeluTanhRelaxation = detail::SmoothRelaxation<detail::GeluTanhCurve>;
 /// `x (1 + erf(x / sqrt(2))) / 2`, as in `torch.nn.GELU()`. Adds one symbol an entry.
 template <Zonotope Z>
 Z gelu(Z x) {
+  if (detail::is_traced(x)) return detail::traced_step(detail::op::Activate{Activation::gelu}, x);
   return elementwise(std::move(x), GeluRelaxation{}, "gelu");
 }
 
 /// `x (1 + tanh(sqrt(2 / pi) (x + 0.044715 x^3))) / 2`, as in `torch.nn.GELU("tanh")`. Adds one symbol an entry.
 template <Zonotope Z>
 Z gelu_tanh(Z x) {
+  if (detail::is_traced(x)) return detail::traced_step(detail::op::Activate{Activation::gelu_tanh}, x);
   return elementwise(std::move(x), GeluTanhRelaxation{}, "gelu");
 }
 

@@ -169,11 +169,11 @@ AffineForm<B> gelu_by_series(AffineForm<B> x, const Buffer<B>& weight, bool tanh
 /// Whether a series may beat the bands. Few neurons gain little, and the ellipsoid around an l1 ball is too wide for
 /// that.
 template <Backend B>
-bool suits_series(const AffineForm<B>& x, Index outputs) {
+bool suits_series(const AffineForm<B>& x, Index outputs, const Options& options) {
   const auto is_l1 = [](const Block<B>& block) { return block.layout.kind().norm == NormKind::l1; };
   const Index n = x.shape.columns();
-  return 36 < n && n <= most_series_neurons && outputs <= largest_ellipsoid && !x.blocks.empty() &&
-         std::none_of(x.blocks.begin(), x.blocks.end(), is_l1);
+  return options.method == Method::tight && 36 < n && n <= most_series_neurons && outputs <= largest_ellipsoid &&
+         !x.blocks.empty() && std::none_of(x.blocks.begin(), x.blocks.end(), is_l1);
 }
 
 }  // namespace detail
@@ -186,7 +186,7 @@ Z activate_then_linear(Z x, Activation activation, const Linear<BackendOf<Z>>& l
   const Index outputs = layer.bias.size();
   const bool fits = layer.weight.shape() == Shape{outputs, x.shape().columns()};
   const bool tanh_form = activation == Activation::gelu_tanh, is_gelu = tanh_form || activation == Activation::gelu;
-  if (options.method != Method::tight || !is_gelu || !fits || !detail::suits_series(form_of(x), outputs))
+  if (!is_gelu || !fits || detail::is_traced(x) || !detail::suits_series(form_of(x), outputs, options))
     return linear(activate(std::move(x), activation, options), layer);
   return Z(detail::gelu_by_series(form_of(std::move(x)), buffer_of(layer.weight), tanh_form)) +
          TensorOf<Z>({outputs}, buffer_of(layer.bias));

@@ -23,6 +23,7 @@ struct InverseSqrtRelaxation {
 /// becomes unbounded.
 template <Zonotope Z>
 Z inverse_sqrt(Z x) {
+  if (detail::is_traced(x)) return detail::traced_step(detail::op::Function::inverse_sqrt, x);
   return elementwise(std::move(x), InverseSqrtRelaxation{}, "inverse_sqrt");
 }
 

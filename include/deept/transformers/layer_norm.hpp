@@ -4,16 +4,11 @@
 
 #include <deept/transformers/arithmetic.hpp>
 #include <deept/transformers/inverse_sqrt.hpp>
+#include <deept/transformers/kinds.hpp>
 #include <deept/transformers/product.hpp>
 #include <deept/transformers/unit_rows.hpp>
 
 namespace deept {
-
-enum class LayerNormKind {
-  mean_and_variance,  ///< the standard form
-  mean,               ///< divide by nothing, as most of the DeepT paper's networks do
-  root_mean_square,   ///< subtract nothing, as `torch.nn.RMSNorm` does. That has no bias, so give it zeros
-};
 
 template <Backend B>
 struct LayerNorm {
@@ -126,6 +121,8 @@ Z divide_by_deviation(Z x, double epsilon, bool centred, const Options& options)
 template <Zonotope Z>
 Z layer_norm(Z x, const LayerNorm<BackendOf<Z>>& norm, const Options& options = {}) {
   detail::check_norm(norm, x.shape());
+  if (detail::is_traced(x))
+    return detail::traced_step(detail::op::Norm{norm.kind, norm.epsilon}, x, {options}) * norm.weight + norm.bias;
   if (norm.kind == LayerNormKind::mean) {
     const auto gains = detail::broadcast("layer_norm", norm.weight, x.shape());
     return Z(detail::subtract_mean(form_of(std::move(x)), gains)) + norm.bias;

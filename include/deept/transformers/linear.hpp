@@ -20,6 +20,9 @@ Z linear(Z x, const TensorOf<Z>& weight) {
   detail::require(weight.shape().rank() <= 2 && weight.shape().columns() == shape.columns(), "linear: weight of shape ",
                   weight.shape(), " does not take x of shape ", shape);
   const Index outputs = weight.shape().rows();
+  if (detail::is_traced(x))
+    return detail::traced_step<Z>(detail::op::Linear{}, {x}, shape.with(-1, outputs),
+                                  {.on_backend = buffer_of(weight)});
   const auto each_row = detail::Contraction::row_major(1, shape.rows(), shape.columns(), outputs);
   return Z(detail::contract(form_of(std::move(x)), buffer_of(weight), each_row, shape.with(-1, outputs)));
 }
@@ -39,16 +42,14 @@ Z linear(Z x, const Linear<BackendOf<Z>>& layer) {
 
 namespace detail {
 
-/// `sum + linear(x, layer)`. The matrix product adds to the symbols that `sum` already has, if nothing else holds them.
-template <Zonotope Z>
-Z add_linear(Z sum, Z x, const Linear<BackendOf<Z>>& layer) {
-  const Shape shape = x.shape();
-  const Index outputs = layer.bias.size();
-  if (layer.weight.shape() != Shape{outputs, shape.columns()} || sum.shape() != shape.with(-1, outputs))
-    return linear(std::move(x), layer) + std::move(sum);  // which says what is wrong
-  const auto each_row = Contraction::row_major(1, shape.rows(), shape.columns(), outputs);
-  return Z(contract_into(form_of(std::move(sum)), form_of(std::move(x)), buffer_of(layer.weight), each_row)) +
-         TensorOf<Z>({outputs}, buffer_of(layer.bias));
+/// `sum + linear(x, layer)`, for shapes that match. The matrix product adds to the symbols that `sum` already has, if
+/// nothing else holds them.
+template <Backend B>
+AffineForm<B> add_linear(AffineForm<B> sum, AffineForm<B> x, const Linear<B>& layer) {
+  const Shape& matrix = layer.weight.shape();
+  const Buffer<B> biases = broadcast("linear", layer.bias, sum.shape);
+  const auto each_row = Contraction::row_major(1, sum.shape.rows(), matrix.columns(), matrix.rows());
+  return shifted(contract_into(std::move(sum), std::move(x), buffer_of(layer.weight), each_row), biases);
 }
 
 }  // namespace detail

@@ -5,6 +5,7 @@
 
 #include <deept/transformers/exp.hpp>
 #include <deept/transformers/pooling.hpp>
+#include <deept/transformers/tracing/tape.hpp>
 
 namespace deept {
 namespace detail {
@@ -54,6 +55,7 @@ AffineForm<B> log_softmax(AffineForm<B> x) {
 /// their differences, and so a classifier's margins, are exactly those of `x`.
 template <Zonotope Z>
 Z log_softmax(Z x) {
+  if (detail::is_traced(x)) return detail::traced_step(detail::op::LogSoftmax{}, x);
   return Z(detail::log_softmax(form_of(std::move(x))));
 }
 

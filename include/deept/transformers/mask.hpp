@@ -1,15 +1,11 @@
 #pragma once
 
-#include <Eigen/Core>
 #include <vector>
 
+#include <deept/transformers/kinds.hpp>
 #include <deept/transformers/reshape.hpp>
 
 namespace deept {
-
-/// Which tokens each query may see: a column for each token, and a row for each query or one row for all of them.
-/// An empty mask hides nothing. A hidden token drops out exactly, whatever its entries are.
-using Mask = Eigen::Array<bool, Eigen::Dynamic, Eigen::Dynamic>;
 
 /// One row that shows the first `shown` of `tokens`. Throws unless `0 < shown <= tokens`.
 inline Mask padding_mask(Index tokens, Index shown) {
@@ -43,7 +39,7 @@ Z shown_rows(Z x, const Mask& mask, Index row) {
   }
   const Index n = x.shape().columns();
   const Shape shape{std::ssize(shown), n};
-  return Z(gather(form_of(x), make_ids(shape.size(), [&](Index e) { return shown[e / n] * n + e % n; }), shape));
+  return gathered(x, make_ids(shape.size(), [&](Index e) { return shown[e / n] * n + e % n; }), shape);
 }
 
 }  // namespace detail

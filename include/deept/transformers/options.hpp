@@ -22,6 +22,8 @@ struct Options {
   /// Whether the paper's softmax uses that its results sum to 1 (DeepT, 5.3). The tight one always does.
   bool sum_refinement = true;
   DualNormOrder order = DualNormOrder::linf_first;
+
+  friend bool operator==(const Options&, const Options&) = default;
 };
 
 }  // namespace deept

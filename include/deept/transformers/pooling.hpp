@@ -84,8 +84,8 @@ Z average_pool(Z x, const Window& window, Padding padding = Padding::counted) {
   std::vector<double> shares = detail::window_counts(taps, padding);
   for (double& share : shares) share = 1 / share;
   const Index channels = x.shape()[0];
-  Z sums(detail::convolve(form_of(std::move(x)), detail::filled<BackendOf<Z>>(channels, taps.count(), 1), window,
-                          channels));
+  const auto ones = detail::filled<BackendOf<Z>>(channels, taps.count(), 1);
+  Z sums = detail::convolved(std::move(x), ones, channels, window, channels);
   const TensorOf<Z> factors(sums.shape().with(0, 1), shares);
   return std::move(sums) * factors;
 }
@@ -94,6 +94,8 @@ Z average_pool(Z x, const Window& window, Padding padding = Padding::counted) {
 /// either way. The comparisons see shared symbols, and a backward pass tunes them as it does any ReLU.
 template <Zonotope Z>
 Z max_pool(Z x, const Window& window) {
+  if (detail::is_traced(x))
+    return detail::traced_step<Z>(detail::op::MaxPool{x.shape(), window}, {x}, detail::windowed(window, x.shape()));
   return Z(detail::max_pool(form_of(std::move(x)), window));
 }
 

@@ -2,10 +2,11 @@
 
 #include <string>
 
-#include <deept/domain/multi_norm_zonotope.hpp>
 #include <deept/transformers/ellipsoid_remainder.hpp>
 #include <deept/transformers/fast_remainder.hpp>
 #include <deept/transformers/precise_remainder.hpp>
+#include <deept/transformers/reshape.hpp>
+#include <deept/transformers/tracing/tape.hpp>
 
 // Products of two zonotopes (DeepT, 4.8 and 4.9). Each adds one l-inf symbol for each entry of its result, and throws
 // if the shapes do not match.
@@ -87,6 +88,7 @@ inline Bilinear matrix_product(const char* function, const Shape& a, const Shape
 template <Zonotope Z>
 Z product(Z a, Z b, const Options& options = {}) {
   detail::require(a.shape() == b.shape(), "product: shapes ", a.shape(), " and ", b.shape(), " differ");
+  if (detail::is_traced(a, b)) return detail::traced_step<Z>(detail::op::Product{}, {a, b}, a.shape(), {options});
   const detail::View each{1, 1, 1};
   const detail::Bilinear plan{a.size(), 1, 1, 1, each, each, each, a.shape()};
   return Z(detail::multiply(plan, form_of(std::move(a)), form_of(std::move(b)), options, "product"));
@@ -96,6 +98,10 @@ Z product(Z a, Z b, const Options& options = {}) {
 template <Zonotope Z>
 Z dot_product(Z a, Z b, const Options& options = {}) {
   const auto plan = detail::matrix_product("dot_product", a.shape(), b.shape(), true);
+  if (detail::is_traced(a, b)) {
+    const Z columns = transpose(reshape(b, {plan.batches, plan.columns, plan.depth}));
+    return detail::traced_step<Z>(detail::op::MatMul{plan.batches, plan.depth}, {a, columns}, plan.shape, {options});
+  }
   return Z(detail::multiply(plan, form_of(std::move(a)), form_of(std::move(b)), options, "product"));
 }
 
@@ -103,6 +109,8 @@ Z dot_product(Z a, Z b, const Options& options = {}) {
 template <Zonotope Z>
 Z matmul(Z a, Z b, const Options& options = {}) {
   const auto plan = detail::matrix_product("matmul", a.shape(), b.shape(), false);
+  if (detail::is_traced(a, b))
+    return detail::traced_step<Z>(detail::op::MatMul{plan.batches, plan.depth}, {a, b}, plan.shape, {options});
   return Z(detail::multiply(plan, form_of(std::move(a)), form_of(std::move(b)), options, "product"));
 }
 

@@ -22,6 +22,7 @@ struct ReciprocalRelaxation {
 /// `1 / x`. Adds one symbol an entry. An entry that can be zero becomes unbounded.
 template <Zonotope Z>
 Z reciprocal(Z x) {
+  if (detail::is_traced(x)) return detail::traced_step(detail::op::Function::reciprocal, x);
   return elementwise(std::move(x), ReciprocalRelaxation{}, "reciprocal");
 }
 

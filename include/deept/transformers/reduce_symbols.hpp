@@ -6,6 +6,7 @@
 #include <deept/domain/ellipsoids.hpp>
 #include <deept/domain/symbols.hpp>
 #include <deept/transformers/options.hpp>
+#include <deept/transformers/tracing/tape.hpp>
 
 namespace deept {
 namespace detail {
@@ -138,17 +139,8 @@ template <Zonotope Z>
 Z reduce_symbols(Z x, const Options& options) {
   detail::require(options.max_symbols >= 0, "reduce_symbols: max_symbols must not be negative, but is ",
                   options.max_symbols);
+  if (detail::is_traced(x)) return detail::traced_step(detail::op::Reduce{}, x, {options});
   return Z(detail::reduced(form_of(std::move(x)), options));
 }
 
-namespace detail {
-
-/// Attention spreads each token's symbols to all, so a wide network reduces between the steps of a layer too.
-template <Zonotope Z>
-Z reduce_if_wide(Z x, const Options& options) {
-  if (!has_wide_ellipsoids(form_of(x), options)) return x;
-  return reduce_symbols(std::move(x), options);
-}
-
-}  // namespace detail
 }  // namespace deept

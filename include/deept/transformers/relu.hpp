@@ -4,6 +4,7 @@
 #include <deept/domain/linear_maps.hpp>
 #include <deept/transformers/elementwise.hpp>
 #include <deept/transformers/relu_rule.hpp>
+#include <deept/transformers/tracing/tape.hpp>
 
 namespace deept {
 
@@ -66,6 +67,7 @@ AffineForm<B> relu(AffineForm<B> x) {
 /// `max(x, 0)`. Adds one symbol for each entry that can take both signs.
 template <Zonotope Z>
 Z relu(Z x) {
+  if (detail::is_traced(x)) return detail::traced_step(detail::op::Activate{Activation::relu}, x);
   return Z(detail::relu(form_of(std::move(x))));
 }
 

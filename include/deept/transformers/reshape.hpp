@@ -6,23 +6,28 @@
 #include <vector>
 
 #include <deept/domain/join.hpp>
-#include <deept/domain/multi_norm_zonotope.hpp>
+#include <deept/transformers/tracing/tape.hpp>
 
 // Transformers that only move entries. All are exact, add no symbols, and throw if an axis or range is not there.
 
 namespace deept {
 namespace detail {
 
-/// The value of `shape` whose entry at index `(i_0, i_1, ...)` is entry `offset + sum_a i_a strides[a]` of `x`.
-template <Backend B>
-AffineForm<B> strided(const AffineForm<B>& x, const Shape& shape, const std::vector<Index>& strides, Index offset = 0) {
-  const Ids source = make_ids(shape.size(), [&](Index e) {
+/// Entry `e` of the result is entry `source[e]` of `x`.
+template <Zonotope Z>
+Z gathered(const Z& x, const Ids& source, const Shape& shape) {
+  if (is_traced(x)) return traced_step<Z>(op::Gather{source}, {x}, shape);
+  return Z(gather(form_of(x), source, shape));
+}
+
+/// For index `(i_0, i_1, ...)` of `shape`, the entry `offset + sum_a i_a strides[a]`.
+inline Ids strided_ids(const Shape& shape, const std::vector<Index>& strides, Index offset = 0) {
+  return make_ids(shape.size(), [&](Index e) {
     Index from = offset;
     for (Index axis = shape.rank() - 1; axis >= 0; e /= shape.extents()[axis--])
       from += e % shape.extents()[axis] * strides[axis];
     return from;
   });
-  return gather(x, source, shape);
 }
 
 inline std::vector<Index> strides_of(const Shape& shape) {
@@ -31,22 +36,22 @@ inline std::vector<Index> strides_of(const Shape& shape) {
   return strides;
 }
 
-template <Backend B>
-AffineForm<B> broadcast(const char* function, const AffineForm<B>& x, const Shape& shape) {
-  if (x.shape == shape) return x;
+/// The entry of a value of shape `from` that each entry of `shape` repeats.
+inline Ids broadcast_ids(const char* function, const Shape& from, const Shape& shape) {
   std::vector<Index> strides(shape.rank(), 0);
-  for (Index axis = -1; axis >= -x.shape.rank(); --axis) {
-    require(axis >= -shape.rank() && (x.shape[axis] == shape[axis] || x.shape[axis] == 1), function, ": shape ",
-            x.shape, " does not broadcast to ", shape);
-    if (x.shape[axis] > 1) strides[shape.index_of(axis)] = x.shape.stride(axis);
+  for (Index axis = -1; axis >= -from.rank(); --axis) {
+    require(axis >= -shape.rank() && (from[axis] == shape[axis] || from[axis] == 1), function, ": shape ", from,
+            " does not broadcast to ", shape);
+    if (from[axis] > 1) strides[shape.index_of(axis)] = from.stride(axis);
   }
-  return strided(x, shape, strides);
+  return strided_ids(shape, strides);
 }
 
 /// The entries of `tensor`, repeated to fill `shape`.
 template <Backend B>
 Buffer<B> broadcast(const char* function, const Tensor<B>& tensor, const Shape& shape) {
-  return broadcast(function, point_form(tensor), shape).centre;
+  if (tensor.shape() == shape) return buffer_of(tensor);
+  return gather(point_form(tensor), broadcast_ids(function, tensor.shape(), shape), shape).centre;
 }
 
 }  // namespace detail
@@ -55,6 +60,7 @@ Buffer<B> broadcast(const char* function, const Tensor<B>& tensor, const Shape& 
 template <Zonotope Z>
 Z reshape(Z x, const Shape& shape) {
   detail::require(shape.size() == x.size(), "reshape: shape ", x.shape(), " cannot become ", shape);
+  if (detail::is_traced(x)) return Z(shape, traced_value_of(x));
   auto form = form_of(std::move(x));
   form.shape = shape;
   return Z(std::move(form));
@@ -63,7 +69,7 @@ Z reshape(Z x, const Shape& shape) {
 /// `x` repeated to fill `shape`, by NumPy's rules.
 template <Zonotope Z>
 Z broadcast(const Z& x, const Shape& shape) {
-  return Z(detail::broadcast("broadcast", form_of(x), shape));
+  return x.shape() == shape ? x : detail::gathered(x, detail::broadcast_ids("broadcast", x.shape(), shape), shape);
 }
 
 /// Indices `begin` up to, but without, `end` along `axis`.
@@ -72,8 +78,8 @@ Z slice(const Z& x, Index axis, Index begin, Index end) {
   const Shape& shape = x.shape();
   detail::require(0 <= begin && begin < end && end <= shape[axis], "slice: [", begin, ", ", end,
                   ") is not a range of axis ", axis, " of shape ", shape);
-  return Z(detail::strided(form_of(x), shape.with(axis, end - begin), detail::strides_of(shape),
-                           begin * shape.stride(axis)));
+  const Shape part = shape.with(axis, end - begin);
+  return detail::gathered(x, detail::strided_ids(part, detail::strides_of(shape), begin * shape.stride(axis)), part);
 }
 
 /// One row, such as a token, with shape `(1, columns)`.
@@ -95,7 +101,7 @@ Z transpose(const Z& x, const std::vector<Index>& axes) {
     extents.push_back(shape[axis]);
     strides.push_back(shape.stride(axis));
   }
-  return Z(detail::strided(form_of(x), Shape(extents), strides));
+  return detail::gathered(x, detail::strided_ids(Shape(extents), strides), Shape(extents));
 }
 
 /// Swaps the last two axes.
@@ -112,12 +118,18 @@ Z transpose(const Z& x) {
 template <Zonotope Z>
 Z concatenate(const std::vector<Z>& parts, Index axis) {
   detail::require(!parts.empty(), "concatenate: parts is empty");
-  std::vector<detail::AffineForm<BackendOf<Z>>> forms;
+  detail::op::Join join{{}, axis};
+  Index extent = 0;
   for (const Z& part : parts) {
     detail::require(part.shape().with(axis, 1) == parts[0].shape().with(axis, 1), "concatenate: shapes ",
                     parts[0].shape(), " and ", part.shape(), " differ off axis ", axis);
-    forms.push_back(form_of(part));
+    join.operands.push_back(part.shape());
+    extent += part.shape()[axis];
   }
+  if (std::ranges::any_of(parts, [](const Z& part) { return detail::is_traced(part); }))
+    return detail::traced_step<Z>(std::move(join), parts, parts[0].shape().with(axis, extent));
+  std::vector<detail::AffineForm<BackendOf<Z>>> forms;
+  for (const Z& part : parts) forms.push_back(form_of(part));
   return Z(detail::joined(std::move(forms), axis));
 }
 

@@ -23,6 +23,7 @@ using SiluRelaxation = detail::SmoothRelaxation<detail::SiluCurve>;
 /// `x sigmoid(x)`, also called swish. Adds one symbol an entry.
 template <Zonotope Z>
 Z silu(Z x) {
+  if (detail::is_traced(x)) return detail::traced_step(detail::op::Activate{Activation::silu}, x);
   return elementwise(std::move(x), SiluRelaxation{}, "silu");
 }
 

@@ -5,6 +5,7 @@
 #include <deept/transformers/options.hpp>
 #include <deept/transformers/reciprocal_softmax.hpp>
 #include <deept/transformers/sum_refinement.hpp>
+#include <deept/transformers/tracing/tape.hpp>
 
 namespace deept {
 namespace detail {
@@ -70,6 +71,7 @@ AffineForm<B> softmax(AffineForm<B> scores, const Options& options) {
 /// Finite scores give finite bounds, however wide they are.
 template <Zonotope Z>
 Z softmax(Z scores, const Options& options = {}) {
+  if (detail::is_traced(scores)) return detail::traced_step(detail::op::Softmax{}, scores, {options});
   return Z(detail::softmax(form_of(std::move(scores)), options));
 }
 

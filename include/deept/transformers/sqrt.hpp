@@ -21,6 +21,7 @@ struct SqrtRelaxation {
 /// Adds one symbol an entry. An entry that can be negative becomes unbounded.
 template <Zonotope Z>
 Z sqrt(Z x) {
+  if (detail::is_traced(x)) return detail::traced_step(detail::op::Function::sqrt, x);
   return elementwise(std::move(x), SqrtRelaxation{}, "sqrt");
 }
 

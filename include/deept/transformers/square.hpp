@@ -16,6 +16,7 @@ struct SquareRelaxation {
 /// `x * x`. Adds one symbol an entry, half as large as that of `product(x, x)`.
 template <Zonotope Z>
 Z square(Z x) {
+  if (detail::is_traced(x)) return detail::traced_step(detail::op::Function::square, x);
   return elementwise(std::move(x), SquareRelaxation{}, "square");
 }
 

@@ -42,6 +42,7 @@ class Attacker {
   Attacker(const N& network, const InputOf<N>& input, const Perturbation& perturbation, Index label,
            const AttackOptions& options)
       : network_(network),
+        infer_(network, input.shape()),
         shape_(input.shape()),
         values_(input.values()),
         moving_(moving_entries(input, perturbation)),
@@ -49,7 +50,7 @@ class Attacker {
         label_(label),
         options_(options),
         random_(options.seed) {
-    const Prediction original = predict(network, input);
+    const Prediction original = infer_.predict(input);
     check_label("attack", original, label);
     for (const double logit : original.logits) wanted_lead_ = std::max(wanted_lead_, clear_lead * std::abs(logit));
     rivals_ = ascending_order(std::ssize(original.logits), [&](Index k) { return -original.logits[k]; });
@@ -119,7 +120,7 @@ class Attacker {
   Counterexample at(std::vector<double> input) const {
     Counterexample found{std::move(input), 0, {}};
     found.distance = length(perturbation_.norm, step_to(found));
-    found.prediction = predict(network_, {shape_, found.input});
+    found.prediction = infer_.predict({shape_, found.input});
     return found;
   }
 
@@ -166,7 +167,7 @@ class Attacker {
   std::optional<Counterexample> descend(const SearchRegion& region, Eigen::ArrayXd step, Index rival, int inertia) {
     for (int k = 0; k <= options_.steps; ++k) {
       const Z x = recorded(Z::point({shape_, moved(step)}));
-      const Z logits = propagate(network_, x, Schedule());
+      const Z logits = infer_(x);
       if (lead_over(prediction_of(logits), label_) > 0) {
         if (auto found = replay(step)) return found;
       }
@@ -180,6 +181,7 @@ class Attacker {
   }
 
   const N& network_;
+  RepeatedInference<N> infer_;
   Shape shape_;
   std::vector<double> values_;
   EntryRange moving_;

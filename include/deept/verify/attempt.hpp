@@ -28,7 +28,7 @@ struct Task {
 template <Network N, Zonotope Z>
 Task<BackendOf<Z>> task_of(const N& network, const Z& region, Index label) {
   return {form_of(region), [&network, label](AffineForm<BackendOf<Z>> part, const Schedule& schedule) {
-            return form_of(margins(propagate(network, Z(std::move(part)), schedule), label));
+            return form_of(margins(propagate_traced(network, Z(std::move(part)), schedule), label));
           }};
 }
 

@@ -89,7 +89,7 @@ template <Network N, Zonotope Z>
 std::vector<Explanation> explain(const N& network, Z region, Schedule schedule = {}) {
   std::vector<Explanation> layers;
   schedule.observer = [&](const Explanation& layer) { layers.push_back(layer); };
-  propagate(network, std::move(region), schedule);
+  detail::propagate_traced(network, std::move(region), schedule);
   return layers;
 }
 

@@ -29,7 +29,7 @@ double proved_lead(const N& network, const InputOf<N>& input, Index label) {
   if constexpr (RigorousNetwork<N>) {
     using Z = MultiNormZonotope<Rigorous<typename N::BackendType>, L2>;
     try {
-      const Z logits = propagate(network, Z::point(input), Schedule(Options{.max_symbols = 0}));
+      const Z logits = propagate_traced(network, Z::point(input), Schedule(Options{.max_symbols = 0}));
       return lower_ends(scale(form_of(margins(logits, label)), -1.0)).maxCoeff();
     } catch (const MemoryError&) {
       return -infinity<double>;

@@ -1,11 +1,12 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 #include <vector>
 
 #include <deept/backend/float_type.hpp>
 #include <deept/domain/multi_norm_zonotope.hpp>
-#include <deept/networks/schedule.hpp>
+#include <deept/graph/trace.hpp>
 
 namespace deept {
 
@@ -43,6 +44,16 @@ FloatType input_type_of(const N& network) {
   return FloatType::float32;
 }
 
+/// `propagate`, with the passes.
+template <Network N, Zonotope Z>
+Z propagate_traced(const N& network, Z x, const Schedule& schedule) {
+  if constexpr (std::same_as<N, Graph<BackendOf<Z>>>) {
+    return propagate(network, std::move(x), schedule);
+  } else {
+    return run_traced([&](Z z) -> Z { return propagate(network, std::move(z), schedule); }, std::move(x), schedule);
+  }
+}
+
 template <Network N>
 using PointOf = MultiNormZonotope<typename N::BackendType, L2>;
 
@@ -53,6 +64,32 @@ Prediction prediction_of(const Z& logits) {
     require<Error>(std::isfinite(value), "the network overflows on this input: a logit is ", value);
   return {std::max_element(values.begin(), values.end()) - values.begin(), {values.begin(), values.end()}};
 }
+
+/// Plain inference on many inputs of one shape. It traces the network once, so that no row is computed in vain. It
+/// refers to the network.
+template <Network N>
+class RepeatedInference {
+ public:
+  using Point = PointOf<N>;
+
+  RepeatedInference(const N& network, const Shape& shape)
+      : network_(network), graph_(trace<Point>([&](Point x) { return eagerly(std::move(x)); }, shape, {})) {}
+
+  Point operator()(Point x) const {
+    return graph_ ? Point(run_graph(*graph_, form_of(std::move(x)), {})) : eagerly(std::move(x));
+  }
+
+  Prediction predict(const InputOf<N>& input) const {
+    const StandardArithmetic arithmetic;
+    return prediction_of((*this)(Point::point(input)));
+  }
+
+ private:
+  Point eagerly(Point x) const { return propagate(network_, std::move(x), Schedule()); }
+
+  const N& network_;
+  std::optional<Graph<typename N::BackendType>> graph_;
+};
 
 }  // namespace detail
 

@@ -20,8 +20,8 @@ namespace detail {
 /// One choice, run through the network.
 struct Trial {
   template <Float64Network N>
-  Trial(const N& network, const Substitutions& set, const Substitutions::Choice& choice, Index label)
-      : result{choice, predict(network, set.input<typename N::BackendType>(choice))} {
+  Trial(const RepeatedInference<N>& infer, const Substitutions& set, const Substitutions::Choice& choice, Index label)
+      : result{choice, infer.predict(set.input<typename N::BackendType>(choice))} {
     check_label("attack", result.prediction, label);
     const std::vector<double>& logits = result.prediction.logits;
     for (Index k = 0; k < std::ssize(logits); ++k) {
@@ -48,18 +48,19 @@ struct Trial {
 template <Float64Network N>
 std::optional<SubstitutionCounterexample> attack(const N& network, const Substitutions& set, Index label,
                                                  const AttackOptions& options = {}) {
+  const detail::RepeatedInference<N> infer(network, {set.rows(), set.columns()});
   std::mt19937 random(options.seed);
   for (int start = 0; start < options.starts; ++start) {
     Substitutions::Choice first(set.places());
     for (Index i = 0; i < set.places() && start > 0; ++i) first[i] = random() % set.candidates()[i].rows();
-    detail::Trial best(network, set, first, label);
+    detail::Trial best(infer, set, first, label);
     // Ends after a whole round of rows without a gain.
     for (Index i = 0, idle = 0; idle < set.places() && best.margin >= 0; i = (i + 1) % set.places(), ++idle) {
       Substitutions::Choice choice = best.result.choice;
       const Index current = choice[i];
       for (choice[i] = 0; choice[i] < set.candidates()[i].rows(); ++choice[i]) {
         if (choice[i] == current) continue;
-        if (detail::Trial trial(network, set, choice, label); trial.margin < best.margin) {
+        if (detail::Trial trial(infer, set, choice, label); trial.margin < best.margin) {
           best = std::move(trial);
           idle = 0;
         }
@@ -78,10 +79,11 @@ struct Enumeration {
 /// Runs every input of a small set through the network. Check `set.has_at_most` first.
 template <Float64Network N>
 Enumeration enumerate(const N& network, const Substitutions& set, Index label) {
+  const detail::RepeatedInference<N> infer(network, {set.rows(), set.columns()});
   Substitutions::Choice choice(set.places());
   std::optional<detail::Trial> worst;
   for (Index i = 0; i < set.places();) {
-    if (detail::Trial trial(network, set, choice, label); !worst || trial.margin < worst->margin)
+    if (detail::Trial trial(infer, set, choice, label); !worst || trial.margin < worst->margin)
       worst = std::move(trial);
     for (i = 0; i < set.places() && ++choice[i] == set.candidates()[i].rows(); ++i) choice[i] = 0;
   }

@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include <deept/networks/schedule.hpp>
+#include <deept/graph/schedule.hpp>
 
 namespace deept::detail {
 

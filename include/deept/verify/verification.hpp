@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include <deept/networks/schedule.hpp>
+#include <deept/graph/schedule.hpp>
 #include <deept/verify/property.hpp>
 
 namespace deept {

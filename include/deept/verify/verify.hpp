@@ -54,6 +54,18 @@ Verification verify(const N& network, const Shape& input, const Property& proper
   using B = typename N::BackendType;
   const StandardArithmetic arithmetic;
   const detail::Deadline deadline = detail::Deadline(options.seconds).or_sooner(detail::Deadline::of_this_thread());
+  if constexpr (!std::same_as<N, Graph<B>>) {
+    using Z = typename Subject<B>::Region;
+    const auto steps = [&](Z x) -> Z { return propagate(network, std::move(x), options.schedule); };
+    try {
+      if (const auto graph = detail::trace<Z>(steps, input, options.schedule, {detail::input_type_of(network)}))
+        return verify(*graph, input, property, options);
+    } catch (const Interrupted&) {
+      return {Answer::timeout};
+    } catch (const MemoryError&) {
+      return {.answer = Answer::unknown, .memory_limited = true};
+    }
+  }
   Subject<B> subject(network, input);
   subject.takes_only_its_type = property.input_type.has_value();
   detail::require(

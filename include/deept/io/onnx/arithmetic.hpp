@@ -6,9 +6,6 @@
 #include <optional>
 
 #include <deept/backend/interval.hpp>
-#include <deept/io/onnx/fuse_activation.hpp>
-#include <deept/io/onnx/fuse_attention.hpp>
-#include <deept/io/onnx/fuse_norm.hpp>
 #include <deept/io/onnx/value.hpp>
 
 // Arithmetic on values, with broadcasting. Constants are folded as long as that stays within `weight_error` of the real
@@ -76,14 +73,6 @@ inline Value sum(Builder& graph, Value a, Value b) {
                                 : graph.add(op::Add{}, {x, b.node}, a.shape()));
 }
 
-inline Index product_of_nodes(Builder& graph, Index a, Index b, const Shape& shape) {
-  if (a == b) return graph.add(op::Function::square, {a}, shape);
-  if (const auto fused = fused_activation(graph, a, b, shape)) return *fused;
-  if (const auto fused = fused_norm(graph, a, b, shape)) return *fused;
-  if (const auto fused = fused_norm(graph, b, a, shape)) return *fused;
-  return graph.add(op::Product{}, {a, b}, shape);
-}
-
 inline Value product(Builder& graph, Value a, Value b) {
   if (const auto constant = folded(graph, a, b, rounded_product)) return *constant;
   if (a.is_constant()) std::swap(a, b);
@@ -92,7 +81,7 @@ inline Value product(Builder& graph, Value a, Value b) {
   b = expanded(graph, b, dims);
   const Index x = node_of(graph, a);
   if (b.is_constant()) return a.from(graph.scale(x, b.numbers, a.shape(), b.error == 0));
-  return a.from(product_of_nodes(graph, x, b.node, a.shape()));
+  return a.from(graph.add(op::Product{}, {x, b.node}, a.shape()));
 }
 
 inline Value negated(Builder& graph, const Value& x) { return product(graph, x, scalar(-1, x.type)); }
@@ -101,10 +90,7 @@ inline Value difference(Builder& graph, const Value& a, const Value& b) { return
 
 inline Value reciprocal(Builder& graph, const Value& x) {
   if (const auto constant = folded(graph, scalar(1, x.type), x, rounded_quotient)) return *constant;
-  const Index node = node_of(graph, x);
-  if (const auto under_root = argument_of(graph, node, op::Function::sqrt))
-    return applied(graph, op::Function::inverse_sqrt, x.from(*under_root));
-  return applied(graph, op::Function::reciprocal, x.from(node));
+  return applied(graph, op::Function::reciprocal, x);
 }
 
 inline Value quotient(Builder& graph, const Value& a, const Value& b) {
@@ -231,7 +217,6 @@ inline Value matrix_product(Builder& graph, const Value& a, const Value& b) {
   }
   const Index left = node_of(graph, expanded(graph, a, batched(rows, depth)));
   const Index right = node_of(graph, expanded(graph, b, batched(depth, columns)));
-  if (const auto fused = fused_attention(graph, left, right, size_of(batch), depth, shape)) return y.from(*fused);
   return y.from(graph.add(op::MatMul{size_of(batch), depth}, {left, right}, shape));
 }
 

@@ -6,8 +6,9 @@
 #include <utility>
 #include <vector>
 
+#include <deept/graph/graph_spec.hpp>
+#include <deept/graph/passes/recognise.hpp>
 #include <deept/io/onnx/operators.hpp>
-#include <deept/io/onnx/prune.hpp>
 #include <deept/io/onnx/runtime_constants.hpp>
 
 namespace deept {
@@ -81,7 +82,8 @@ class Importer {
 
   GraphSpec finish(const std::string& output) {
     const Value result = (*this)[output];
-    std::vector<SpecNode> nodes = pruned(graph_, node_of(graph_, result));
+    const Index last = node_of(graph_, result);
+    Nodes nodes = recognised(graph_.nodes(), last, graph_.budget());
     require(std::ssize(nodes) <= max_steps, "the graph has ", nodes.size(), " steps, over the limit of ", max_steps);
     for (const SpecNode& node : nodes) {
       require(!node.weight || std::all_of(node.weight->begin(), node.weight->end(), is_finite<double>),
@@ -166,11 +168,15 @@ class Importer {
     }
     if (kind == Rounds::to_whole || (kind == Rounds::never && !runtime_.affect(node))) return;
     const auto in_runtime = constants_as_run(node, operands, results);
-    if (counts && !in_runtime[0]) results[0] = with_rounding(node, operands, results[0]);
+    const bool is_cast = node.op_type().starts_with("Cast") && results[0].is_constant();
     for (int i = 0; i < std::min<Index>(node.output_size(), std::ssize(results)); ++i) {
-      if (counts) results[i] = in_runtime[i].value_or(results[i]);
-      const bool same = in_runtime[i] && results[i].error == 0 && in_runtime[i]->numbers == results[i].numbers;
-      if (!counts && !same) runtime_.set(node.output(i), in_runtime[i]);
+      if (in_runtime[i] && results[i].error == 0 && in_runtime[i]->numbers == results[i].numbers) continue;
+      if (counts && is_cast && in_runtime[i]) {
+        results[i] = *in_runtime[i];
+      } else {  // a runtime may fold constants in a wider type, so its value is good only for deciding shapes
+        runtime_.set(node.output(i), in_runtime[i]);
+        if (counts && i == 0) results[0] = with_rounding(node, operands, results[0]);
+      }
     }
   }
 

@@ -181,7 +181,7 @@ inline Value group_norm(Call& call, Index groups, bool by_channel = true) {
   return reshaped(sum(call.graph, product(call.graph, y, spread(1)), spread(2)), x.dims);
 }
 
-/// The operator of opset 23, written out in the pieces that `fused_attention` joins.
+/// The operator of opset 23, written out in the pieces that `find_attention` joins.
 inline Value attention(Call& call) {
   Builder& graph = call.graph;
   for (Index i = 4; i < call.count(); ++i) require(!call.has(i), "caches of keys and values are not supported");

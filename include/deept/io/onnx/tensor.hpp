@@ -121,7 +121,7 @@ class TensorReader {
     require(!failure, name, " is not a regular file");
     require(length == bytes, name, " has a length of ", length, " bytes, but its shape needs ", bytes);
     require(offset <= size && bytes <= size - offset, name, " is truncated");
-    graph.count_file(path.string(), size);
+    count_file(graph, path.string(), size);
     const auto room = Pool<HostMemory>::reserve(bytes);
     std::string data(bytes, '\0');
     std::ifstream stream(path, std::ios::binary);

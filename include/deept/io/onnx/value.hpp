@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include <deept/io/onnx/builder.hpp>
+#include <deept/io/onnx/limits.hpp>
 #include <deept/io/stored_array.hpp>
 
 // The values of an ONNX graph while it is imported, and the ways to move their entries.
@@ -71,7 +71,9 @@ struct Value {
   Numbers numbers = nullptr;  ///< null unless it is a constant
   double error = 0;           ///< what folding has lost, as a share of each number
   Index node = -1;
-  Index terms = 0;  ///< of the sum that made it, where a runtime's rounding counts
+  // Where a runtime's rounding counts: the sum that made it, which later steps may be fused into.
+  Index terms = 0;
+  Index weighted = -1;  ///< the node whose entries that sum multiplies by weights
 
   bool is_constant() const { return numbers != nullptr; }
   Index rank() const { return std::ssize(dims); }

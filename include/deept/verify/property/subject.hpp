@@ -3,7 +3,7 @@
 #include <functional>
 #include <utility>
 
-#include <deept/networks/graph_intervals.hpp>
+#include <deept/graph/running/intervals.hpp>
 #include <deept/transformers/linear.hpp>
 #include <deept/transformers/reshape.hpp>
 #include <deept/verify/certify.hpp>

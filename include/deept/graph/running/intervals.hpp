@@ -4,7 +4,7 @@
 #include <vector>
 
 #include <deept/backend/interval.hpp>
-#include <deept/networks/graph.hpp>
+#include <deept/graph/graph.hpp>
 
 // A graph in interval arithmetic, to confirm what happens at one point. Unlike a rigorous zonotope, an interval can be
 // a single number. So it settles ties, as at a ReLU that is off or at the limit of a clip, and follows a cast exactly.
@@ -88,7 +88,11 @@ class IntervalNode {
   IntervalList operator()(const op::Round& error) const {
     if (!error.is_nearest) return by_transformer();
     const FloatFormat format(error.type);
-    return each([&](Index e) { return Interval{format.nearest(operand()[e].low), format.nearest(operand()[e].high)}; });
+    return each([&](Index e) {
+      const auto [low, high] = operand()[e];
+      return error.may_be_wider ? Interval{format.below(low), format.above(high)}
+                                : Interval{format.nearest(low), format.nearest(high)};
+    });
   }
 
   template <class Other>
@@ -134,13 +138,14 @@ class IntervalNode {
 template <Backend B>
 IntervalList graph_intervals(const Graph<B>& graph, IntervalList input) {
   const auto& nodes = nodes_of(graph);
+  const std::vector<Index> last_reader = last_readers(nodes);
   std::vector<IntervalList> values{std::move(input)};
   for (Index i = 1; i < std::ssize(nodes); ++i) {
     check_time_limit();
     IntervalList result = std::visit(IntervalNode<B>(nodes, i, values), nodes[i].operation);
     values.push_back(std::move(result));
     for (const Index operand : nodes[i].operands) {
-      if (plan_of(graph).last_use[operand] == i) values[operand] = IntervalList();
+      if (last_reader[operand] == i) values[operand] = IntervalList();
     }
   }
   return std::move(values.back());

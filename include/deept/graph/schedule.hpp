@@ -7,9 +7,18 @@
 
 #include <deept/domain/bounds.hpp>
 #include <deept/domain/explain.hpp>
-#include <deept/transformers/options.hpp>
+#include <deept/graph/pass.hpp>
+#include <deept/transformers/tracing/tape.hpp>
 
 namespace deept {
+namespace detail {
+
+template <Backend B>
+bool has_infinite_bound(const AffineForm<B>& x) {
+  return !to_vector(ends(x.centre, radii(x), 1)).allFinite();
+}
+
+}  // namespace detail
 
 /// The options for each layer of a network.
 struct Schedule {
@@ -37,17 +46,11 @@ struct Schedule {
   /// A network calls this with each layer's output. Throws `Interrupted` if it is time to stop.
   template <Zonotope Z>
   void report(const Z& output) const {
+    const detail::TracedValue& traced = traced_value_of(output);
+    if (traced.tape) return static_cast<detail::Tape&>(*traced.tape).report(traced.node);
     if (interrupted && interrupted()) throw Interrupted();
-    watch(output);
+    if (on_unbounded && detail::has_infinite_bound(form_of(output))) on_unbounded("");
     if (observer) observer(explain(output));
-  }
-
-  /// A network may call this with the result of any step, so that an infinite bound is blamed on that step and not on
-  /// its whole layer. The step's `name` is made of these parts.
-  template <Zonotope Z, class... Parts>
-  void watch(const Z& result, const Parts&... name) const {
-    if (on_unbounded && !detail::to_vector(buffer_of(bounds(result).upper)).allFinite())
-      on_unbounded(detail::concat("", name...));
   }
 
   Options defaults;
@@ -60,11 +63,13 @@ struct Schedule {
   bool few_symbols_first = true;
   /// Whether `certify` and `certified_radius` account for rounding, which takes a float64 network.
   bool rigorous = false;
+  /// The passes that a traced network goes without.
+  Passes skipped_passes;
   /// If set, is asked after each layer whether to stop. `certify` then returns what it has, as timed out.
   std::function<bool()> interrupted;
   /// If set, is told where the width of each layer's output comes from, in order.
   std::function<void(const Explanation&)> observer;
-  /// If set, is told the name of each watched step whose result is unbounded. That of a whole layer is empty.
+  /// If set, is told the name of each step whose result is unbounded. That of a reported layer is empty.
   std::function<void(const std::string&)> on_unbounded;
 };
 

@@ -5,12 +5,12 @@
 #include <utility>
 #include <vector>
 
-#include <deept/io/onnx/builder.hpp>
+#include <deept/graph/passes/builder.hpp>
 
 // Removes the nodes and the rows that the output does not need: padding tokens, and in a classifier's last layer all
 // tokens but the one that it reads.
 
-namespace deept::detail::importing {
+namespace deept::detail {
 
 /// Entries `begin` up to `end` of a value. Empty to start with.
 struct Span {
@@ -24,7 +24,9 @@ struct Span {
 
 /// Whether each row of the result needs only the matching part of operand `which`.
 inline bool works_by_rows(const SpecNode& node, Index which = 0) {
-  return !node.is<op::Input, op::Convolve, op::MaxPool, op::MatMul>() && !(node.is<op::Attend>() && which > 0);
+  if (const auto* custom = node.as<op::Custom>()) return custom->entrywise;
+  return !node.is<op::Input, op::Convolve, op::MaxPool, op::MatMul, op::Join, op::Given>() &&
+         !(node.is<op::Attend>() && which > 0);
 }
 
 /// What the rows `kept` of node `i` read of its operand `which`.
@@ -72,13 +74,14 @@ inline SpecNode cut_down(SpecNode node, Span kept) {
 }
 
 /// The nodes that `output` needs, which comes last.
-inline std::vector<SpecNode> pruned(const Builder& graph, Index output) {
+inline Nodes without_unread_rows(const Builder& graph, Index output) {
   const std::vector<Span> kept = needed_rows(graph, output);
-  std::vector<SpecNode> nodes;
+  Nodes nodes;
   std::vector<Index> place(output + 1);
   const auto append = [&](SpecNode node) {
     const auto* gather = node.as<op::Gather>();
-    if (gather != nullptr && is_identity(gather->source, nodes[node.operands[0]].shape.size())) return node.operands[0];
+    if (gather != nullptr && !node.reports && is_identity(gather->source, nodes[node.operands[0]].shape.size()))
+      return node.operands[0];
     nodes.push_back(std::move(node));
     return std::ssize(nodes) - 1;
   };
@@ -100,4 +103,4 @@ inline std::vector<SpecNode> pruned(const Builder& graph, Index output) {
   return nodes;
 }
 
-}  // namespace deept::detail::importing
+}  // namespace deept::detail

@@ -2,11 +2,12 @@
 
 #include <optional>
 
-#include <deept/io/onnx/builder.hpp>
+#include <deept/graph/passes/builder.hpp>
 
-// Layer and RMS normalisation, where they arrive as `c * inverse_sqrt(mean(square(c)) + epsilon)`.
+// Layer and RMS normalisation, where they arrive as `c = x - mean(x)` and `c * inverse_sqrt(mean(square(c)) +
+// epsilon)`.
 
-namespace deept::detail::importing {
+namespace deept::detail {
 
 /// The node whose entries `y` repeats, each along a row of `columns`.
 inline std::optional<Index> repeated_along_rows(const Builder& graph, Index y, Index columns) {
@@ -17,20 +18,24 @@ inline std::optional<Index> repeated_along_rows(const Builder& graph, Index y, I
   return graph.operand(y);
 }
 
+/// Whether `y` is `-mean(x)` in each row of `columns`, with its sign changed before or after it is repeated.
+inline bool is_negated_mean(const Builder& graph, Index y, Index x, Index columns) {
+  const bool negates_last = graph.uniform<op::Scale>(y) == -1;
+  const auto each_row = repeated_along_rows(graph, negates_last ? graph.operand(y) : y, columns);
+  if (!each_row || (!negates_last && graph.uniform<op::Scale>(*each_row) != -1)) return false;
+  const Index mean = negates_last ? *each_row : graph.operand(*each_row);
+  return graph[mean].is<op::Mean>() && graph.operand(mean) == x;
+}
+
 /// The `x` for which `y` is `x - mean(x)` in each row of `columns`.
 inline std::optional<Index> before_centring(const Builder& graph, Index y, Index columns) {
-  if (!graph[y].is<op::Add>()) return std::nullopt;
-  const Index x = graph.operand(y);
-  const auto negated = repeated_along_rows(graph, graph.operand(y, 1), columns);
-  if (!negated || graph.uniform<op::Scale>(*negated) != -1) return std::nullopt;
-  const Index mean = graph.operand(*negated);
-  if (!graph[mean].is<op::Mean>() || graph.operand(mean) != x) return std::nullopt;
-  return x;
+  if (!graph[y].only_centres() || graph[y].shape.columns() != columns) return std::nullopt;
+  return graph.operand(y);
 }
 
 /// The operand of `y`, if it applies `function`.
 inline std::optional<Index> argument_of(const Builder& graph, Index y, op::Function function) {
-  if (!graph[y].is<op::Function>() || *graph[y].as<op::Function>() != function) return std::nullopt;
+  if (!graph[y].applies(function)) return std::nullopt;
   return graph.operand(y);
 }
 
@@ -51,4 +56,18 @@ inline std::optional<Index> fused_norm(Builder& graph, Index value, Index factor
   return std::nullopt;
 }
 
-}  // namespace deept::detail::importing
+/// The norm that `node` completes, if it does.
+inline std::optional<Index> find_norm(Builder& graph, const SpecNode& node) {
+  if (!node.is<op::Add, op::Product>()) return std::nullopt;
+  for (const int side : {0, 1}) {
+    const Index a = node.operands[side], b = node.operands[1 - side];
+    if (node.is<op::Product>()) {
+      if (const auto norm = fused_norm(graph, a, b, node.shape)) return norm;
+    } else if (is_negated_mean(graph, b, a, node.shape.columns())) {
+      return graph.add(op::Norm{LayerNormKind::mean, 0}, {a}, node.shape);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace deept::detail

@@ -5,16 +5,16 @@
 #include <optional>
 #include <vector>
 
-#include <deept/io/onnx/builder.hpp>
+#include <deept/graph/passes/builder.hpp>
 
 // Attention, where it arrives as `softmax(scale * q k + mask) v` with any scales and masks between the products.
 
-namespace deept::detail::importing {
+namespace deept::detail {
 
 /// A crude bound on the entries of a node that holds for every input. It is finite only shortly after a norm.
 inline double largest_possible(Builder& graph, Index y, int steps = 16) {
   const SpecNode& node = graph[y];
-  if (node.is<op::Norm>()) return std::sqrt(node.shape.columns());
+  if (node.is<op::Norm>() && !node.only_centres()) return std::sqrt(node.shape.columns());
   if (steps == 0 || !node.is<op::Gather, op::Shift, op::Scale, op::Linear, op::Add>()) return infinity<double>;
   const double before = largest_possible(graph, node.operands[0], steps - 1);
   if (node.is<op::Gather>() || !is_finite(before)) return before;
@@ -22,6 +22,7 @@ inline double largest_possible(Builder& graph, Index y, int steps = 16) {
     graph.spend(graph.size(y));
     return before + largest_possible(graph, node.operands[1], steps - 1);
   }
+  if (!node.weight) return infinity<double>;  // a trace left it on its backend
   graph.spend(std::ssize(*node.weight));
   double weight = 1;
   for (const double number : *node.weight) weight = std::max(weight, std::abs(number));
@@ -76,10 +77,12 @@ inline std::optional<Mask> shared_mask(const std::vector<bool>& hidden, Index qu
   return mask.rowwise().any().all() ? std::optional(mask) : std::nullopt;
 }
 
-/// The `heads` matrix products of `weights`, whose rows have `tokens` entries, and `values` as attention, if they are.
-/// The result has the `shape` of the products.
-inline std::optional<Index> fused_attention(Builder& graph, Index weights, Index values, Index heads, Index tokens,
-                                            const Shape& shape) {
+/// The attention that `node` completes, if it does.
+inline std::optional<Index> find_attention(Builder& graph, const SpecNode& node) {
+  if (!node.is<op::MatMul>()) return std::nullopt;
+  const Index weights = node.operands[0], values = node.operands[1], heads = node.as<op::MatMul>()->batches,
+              tokens = node.as<op::MatMul>()->depth;
+  const Shape& shape = node.shape;
   if (!graph[weights].is<op::Softmax>() || graph[weights].shape.columns() != tokens) return std::nullopt;
   const auto scores = scores_before(graph, weights);
   if (!scores) return std::nullopt;
@@ -118,4 +121,4 @@ inline std::optional<Index> fused_attention(Builder& graph, Index weights, Index
   return graph.gather(mixed, graph.ids(shape.size(), by_head), shape);
 }
 
-}  // namespace deept::detail::importing
+}  // namespace deept::detail

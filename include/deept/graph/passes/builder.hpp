@@ -11,16 +11,11 @@
 
 #include <deept/backend/host_memory.hpp>
 #include <deept/backend/pool.hpp>
-#include <deept/io/file.hpp>
-#include <deept/networks/graph_spec.hpp>
+#include <deept/backend/time_limit.hpp>
+#include <deept/domain/dual_norm.hpp>
+#include <deept/transformers/tracing/node.hpp>
 
-namespace deept::detail::importing {
-
-/// The most steps in a graph. Freeing the record of a pass takes stack in proportion.
-inline constexpr Index max_steps = 4096;
-
-/// An import may work out this many numbers, and some more for each byte of the model's files.
-inline constexpr Index free_numbers = Index{1} << 27, numbers_per_byte = 32;
+namespace deept::detail {
 
 /// Counts `count` numbers against `set_memory_limit`, for as long as the result lives.
 inline std::shared_ptr<void> reserve(Index count) { return Pool<HostMemory>::reserve(count * sizeof(double)); }
@@ -41,14 +36,33 @@ inline bool is_identity(const Ids& source, Index size) {
   return std::ssize(source) == size && std::all_of(source.begin(), source.end(), [&](Index e) { return e == next++; });
 }
 
+/// The input, and the nodes that `output` needs, which comes last.
+inline Nodes without_unused(Nodes nodes, Index output) {
+  std::vector<bool> used(output + 1);
+  used[0] = used[output] = true;
+  for (Index i = output; i > 0; --i) {
+    for (const Index operand : nodes[i].operands) used[operand] = used[operand] || used[i];
+  }
+  Nodes kept;
+  std::vector<Index> place(output + 1);
+  for (Index i = 0; i <= output; ++i) {
+    if (!used[i]) continue;
+    for (Index& operand : nodes[i].operands) operand = place[operand];
+    place[i] = std::ssize(kept);
+    kept.push_back(std::move(nodes[i]));
+  }
+  return kept;
+}
+
 /// A graph under construction. Steps that undo each other cancel as they are added. A node that is bypassed stays, and
-/// `pruned` removes it in the end.
+/// `without_unused` removes it in the end.
 class Builder {
  public:
-  /// `budget` is how many numbers the import may work out in all, which bounds its time and memory.
+  /// `budget` is how many numbers it may work out in all, which bounds its time and memory.
   explicit Builder(Index budget) : budget_(budget), left_(budget) {}
 
-  const std::vector<SpecNode>& nodes() const { return nodes_; }
+  const Nodes& nodes() const { return nodes_; }
+  Index budget() const { return budget_; }
   const SpecNode& operator[](Index node) const { return nodes_[node]; }
   Index size(Index node) const { return nodes_[node].shape.size(); }
   Index operand(Index node, Index which = 0) const { return nodes_[node].operands[which]; }
@@ -61,10 +75,9 @@ class Builder {
     left_ -= numbers;
   }
 
-  /// Raises the budget for the weights in a file, once.
-  void count_file(const std::string& path, std::size_t bytes) {
-    if (!files_.insert(path).second) return;
-    const auto numbers = static_cast<Index>(std::min(bytes, 4 * max_file_bytes)) * numbers_per_byte;
+  /// Raises the budget, once for each `source` of weights.
+  void raise_budget(const std::string& source, Index numbers) {
+    if (!sources_.insert(source).second) return;
     budget_ += numbers;
     left_ += numbers;
   }
@@ -87,10 +100,29 @@ class Builder {
             bool has_exact_weight = false) {
     spend(shape.size());
     if (std::holds_alternative<op::Gather>(operation)) held_.push_back(reserve(shape.size()));
-    nodes_.push_back(
-        {std::move(operation), std::move(operands), std::move(shape), std::move(weight), has_exact_weight, name});
+    nodes_.push_back({std::move(operation),
+                      std::move(operands),
+                      std::move(shape),
+                      std::move(weight),
+                      has_exact_weight,
+                      name,
+                      {},
+                      options});
     return std::ssize(nodes_) - 1;
   }
+
+  /// A node of another graph, whose operands are now in this one.
+  Index add_simplified(SpecNode node) {
+    const Index x = node.operands.empty() ? 0 : node.operands[0];
+    if (auto* moves = std::get_if<op::Gather>(&node.operation)) return gather(x, std::move(moves->source), node.shape);
+    if (node.is<op::Shift>()) return shift(x, node.weight, node.shape, node.has_exact_weight);
+    if (node.is<op::Scale>()) return scale(x, node.weight, node.shape, node.has_exact_weight);
+    spend(node.shape.size());
+    nodes_.push_back(std::move(node));
+    return std::ssize(nodes_) - 1;
+  }
+
+  void report(Index node) { nodes_[node].reports = true; }
 
   Index gather(Index x, Ids source, const Shape& shape) {
     if (const auto* inner = nodes_[x].as<op::Gather>()) {
@@ -101,7 +133,7 @@ class Builder {
     // Exporters transpose a value, apply a batch norm or attention's scale, and transpose it back. Going before those
     // steps lets the two gathers join.
     const bool only_picks = shape.size() <= size(x) && std::count(source.begin(), source.end(), -1) == 0;
-    if (only_picks && nodes_[x].is<op::Shift, op::Scale>() && follows_gather(x)) {
+    if (only_picks && nodes_[x].is<op::Shift, op::Scale>() && !nodes_[x].reports && follows_gather(x)) {
       const Numbers weight = numbers(shape.size(), [&](Index e) { return (*nodes_[x].weight)[source[e]]; });
       const Index before = gather(operand(x), std::move(source), shape);
       return add(nodes_[x].operation, {before}, shape, weight, nodes_[x].has_exact_weight);
@@ -117,10 +149,10 @@ class Builder {
   Index scale(Index x, Numbers factors, const Shape& shape, bool exact) {
     if (!exact) return add(op::Scale{}, {x}, shape, std::move(factors));
     if (all_equal(*factors, 1)) return x;
-    const auto before = exact_scales_.contains(x) ? uniform<op::Scale>(x) : std::nullopt;
+    const auto before = nodes_[x].has_exact_weight ? uniform<op::Scale>(x) : std::nullopt;
     if (before && std::fma(*before, factors->front(), -1) == 0 && all_equal(*factors, factors->front()))
       return operand(x);
-    return *exact_scales_.insert(add(op::Scale{}, {x}, shape, std::move(factors), true)).first;
+    return add(op::Scale{}, {x}, shape, std::move(factors), true);
   }
 
   Index scale(Index x, double factor, const Shape& shape, bool exact) {
@@ -135,7 +167,9 @@ class Builder {
     return node.weight->front();
   }
 
-  std::string name;  ///< of the nodes that are added from now on
+  // Of the nodes that are added from now on.
+  std::string name;
+  std::optional<Options> options;
 
  private:
   /// Whether at most a few shifts and scales lie between node `x` and a gather.
@@ -144,12 +178,11 @@ class Builder {
     return nodes_[x].is<op::Gather>();
   }
 
-  std::vector<SpecNode> nodes_;
-  std::set<Index> exact_scales_;
+  Nodes nodes_;
   std::vector<std::shared_ptr<void>> held_;
-  std::set<std::string> files_;
+  std::set<std::string> sources_;
   Index budget_;
   Index left_;
 };
 
-}  // namespace deept::detail::importing
+}  // namespace deept::detail

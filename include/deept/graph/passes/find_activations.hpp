@@ -6,11 +6,11 @@
 #include <numbers>
 #include <optional>
 
-#include <deept/io/onnx/builder.hpp>
+#include <deept/graph/passes/builder.hpp>
 
 // GELU and SiLU, where they arrive as the product of a value and its gate.
 
-namespace deept::detail::importing {
+namespace deept::detail {
 
 /// The coefficients of 1, x, x^2 and x^3.
 using Cubic = std::array<double, 4>;
@@ -40,7 +40,7 @@ inline std::optional<Cubic> cubic_sum(Cubic a, const Cubic& b) {
 inline std::optional<Cubic> polynomial(const Builder& graph, Index y, Index x, int steps = 6) {
   if (y == x) return Cubic{0, 1, 0, 0};
   const SpecNode& node = graph[y];
-  const bool is_square = node.is<op::Function>() && *node.as<op::Function>() == op::Function::square;
+  const bool is_square = node.applies(op::Function::square);
   if (y < x || steps == 0 || !(is_square || node.is<op::Scale, op::Shift, op::Add, op::Product>())) return std::nullopt;
   const auto a = polynomial(graph, node.operands[0], x, steps - 1);
   if (!a) return std::nullopt;
@@ -100,8 +100,11 @@ inline std::optional<Index> fused_gate(Builder& graph, Index x, Index value, Ind
   return graph.scale(activated, (is_silu ? 1 : 2) * height * slope, shape, true);  // the mismatch covers its error
 }
 
-/// The product of two nodes as an activation, if it is one.
-inline std::optional<Index> fused_activation(Builder& graph, Index a, Index b, const Shape& shape) {
+/// The activation that `node` completes, if it does.
+inline std::optional<Index> find_activation(Builder& graph, const SpecNode& node) {
+  if (!node.is<op::Product>()) return std::nullopt;
+  const Index a = node.operands[0], b = node.operands[1];
+  const Shape& shape = node.shape;
   for (const auto& [value, gate] : {std::pair{a, b}, std::pair{b, a}}) {
     if (const auto fused = fused_gate(graph, value, value, gate, shape)) return fused;
     if (!graph[value].is<op::Scale>()) continue;
@@ -110,4 +113,4 @@ inline std::optional<Index> fused_activation(Builder& graph, Index a, Index b, c
   return std::nullopt;
 }
 
-}  // namespace deept::detail::importing
+}  // namespace deept::detail

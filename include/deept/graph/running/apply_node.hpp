@@ -4,12 +4,20 @@
 #include <variant>
 #include <vector>
 
-#include <deept/networks/graph_spec.hpp>
+#include <deept/transformers/activation.hpp>
+#include <deept/transformers/allow_rounding.hpp>
 #include <deept/transformers/attention.hpp>
 #include <deept/transformers/erf.hpp>
+#include <deept/transformers/exp.hpp>
+#include <deept/transformers/gelu_series.hpp>
+#include <deept/transformers/inverse_sqrt.hpp>
 #include <deept/transformers/log_softmax.hpp>
+#include <deept/transformers/pooling.hpp>
+#include <deept/transformers/postponed_norm.hpp>
 #include <deept/transformers/reciprocal.hpp>
+#include <deept/transformers/reduce_symbols.hpp>
 #include <deept/transformers/region_norm.hpp>
+#include <deept/transformers/round_to.hpp>
 #include <deept/transformers/sqrt.hpp>
 #include <deept/transformers/square.hpp>
 
@@ -20,13 +28,22 @@ namespace deept::detail {
 template <Backend B>
 using Node = GraphNode<Buffer<B>>;
 
-/// `f(x)`, with `x` as a zonotope. No transformer reads the norm tag, so one stands for all.
-template <Backend B, class F>
-auto as_zonotope(AffineForm<B> x, F f) {
-  if constexpr (std::same_as<ScalarOf<B>, double>) {
-    if (x.rigorous()) return f(MultiNormZonotope<Rigorous<B>, L2>(std::move(x)));
-  }
-  return f(MultiNormZonotope<B, L2>(std::move(x)));
+/// The weights of a `Norm` node.
+template <Backend B>
+LayerNorm<B> norm_weights(const Node<B>& node) {
+  const Shape features{node.shape.columns()};
+  const auto part = [&](std::size_t k, double otherwise) {
+    return k < node.parts.size() ? Tensor<B>(features, node.parts[k].weight) : Tensor<B>::constant(features, otherwise);
+  };
+  const auto& norm = *node.template as<op::Norm>();
+  return {part(0, 1), part(1, 0), norm.kind, norm.epsilon};
+}
+
+/// The weights of a linear layer that is a node's part.
+template <Backend B>
+Linear<B> layer_weights(const Node<B>& part) {
+  const Index outputs = part.shape.columns();
+  return {{{outputs, part.weight.size() / outputs}, part.weight}, {{outputs}, part.parts[0].weight}};
 }
 
 template <Backend B>
@@ -36,7 +53,6 @@ struct NodeTransformer {
   const Node<B>& node;
   std::vector<Form>& operands;
   const Options& options;
-  bool reads_region;
 
   /// Hands operand `i` over, so that its memory can be reused.
   Form take(Index i) const { return std::move(operands[i]); }
@@ -104,12 +120,10 @@ struct NodeTransformer {
   Form operator()(op::LogSoftmax) const { return log_softmax(take(0, node.shape)); }
 
   Form operator()(const op::Norm& norm) const {
-    const Shape features{node.shape.columns()};
-    const LayerNorm<B> plain{Tensor<B>::constant(features, 1), Tensor<B>::constant(features, 0), norm.kind,
-                             norm.epsilon};
+    const LayerNorm<B> weights = norm_weights(node);
     return as_zonotope(take_rows(0, node.shape.rows()), [&](auto x) {
-      return form_of(reads_region ? layer_norm_of_region(std::move(x), plain, options)
-                                  : layer_norm(std::move(x), plain, options));
+      return form_of(norm.reads_region ? layer_norm_of_region(std::move(x), weights, options)
+                                       : layer_norm(std::move(x), weights, options));
     });
   }
 
@@ -123,7 +137,60 @@ struct NodeTransformer {
                               error);
   }
 
+  Form operator()(const op::Join& join) const {
+    for (std::size_t i = 0; i < operands.size(); ++i) operands[i].shape = join.operands[i];
+    return joined(std::move(operands), join.axis);
+  }
+
+  Form operator()(op::Reduce reduce) const {
+    Form x = take(0, node.shape);
+    if (reduce.only_if_wide && !has_wide_ellipsoids(x, options)) return x;
+    return reduced(std::move(x), options);
+  }
+
+  Form operator()(op::Given) const { return std::any_cast<const Form&>(node.on_backend); }
+
+  Form operator()(const op::Custom& custom) const {
+    return std::any_cast<const CustomStep<B>&>(node.on_backend)(
+        take(0, custom.entrywise ? node.shape : custom.operand));
+  }
+
+  Form operator()(op::AllowRounding allowed) const {
+    return as_zonotope(take(0), [&](auto x) { return form_of(allow_rounding(std::move(x), allowed.size)); });
+  }
+
+  Form operator()(const op::GeluLinear& fused) const {
+    const auto [kind, mismatch] = fused.gelu;
+    const Index rows = node.shape.rows(), outputs = node.shape.columns(), neurons = operands[0].size() / rows;
+    const auto each_row = Contraction::row_major(1, rows, neurons, outputs);
+    Form x = take_rows(0, rows);
+    const Buffer<B> sizes = mismatch > 0 ? sizes_for_rounding(x) : Buffer<B>();
+    Form y = suits_series(x, outputs, options)
+                 ? gelu_by_series(std::move(x), node.weight, kind == Activation::gelu_tanh)
+                 : contract(activate(std::move(x), kind, options), node.weight, each_row, node.shape);
+    if (sizes.size() == 0) return y;
+    return add_rounding(std::move(y), contract_entries(sizes, absolutes(node.weight), each_row), mismatch);
+  }
+
+  Form operator()(op::AddLinear) const {
+    return add_linear(take(0, node.shape), take_rows(1, node.shape.rows()), layer_weights(node.parts[0]));
+  }
+
+  Form operator()(op::PostponedNorm) const {
+    const auto& parts = node.parts;
+    return as_zonotope(take_rows(0, node.shape.rows()), [&](auto x) {
+      return form_of(feed_forward_between_norms(std::move(x), norm_weights(parts[0]), layer_weights(parts[1]),
+                                                layer_weights(parts[2]), norm_weights(parts[3]), options));
+    });
+  }
+
   Form operator()(const op::Attend& a) const {
+    if (!node.parts.empty()) {
+      const auto values = [&](auto tokens) { return form_of(linear(std::move(tokens), layer_weights(node.parts[0]))); };
+      const LaterValues<B> v{{a.tokens, node.shape.columns()},
+                             [&] { return as_zonotope(take_rows(2, a.tokens), values); }};
+      return attend(take_rows(0, node.shape.rows()), take_rows(1, a.tokens), v, a.heads, options);
+    }
     return as_zonotope(take_rows(0, node.shape.rows()), [&]<class Z>(Z q) {
       return form_of(
           deept::attend(std::move(q), Z(take_rows(1, a.tokens)), Z(take_rows(2, a.tokens)), a.heads, options, a.mask));
@@ -132,11 +199,10 @@ struct NodeTransformer {
 };
 
 /// The value of `node`, from those of its operands. A constant comes out plain, even among rigorous values.
-/// `reads_region` lets a norm give the input new symbols, which is only worth it if nothing else holds the old ones.
 template <Backend B>
-AffineForm<B> apply_node(const Node<B>& node, std::vector<AffineForm<B>> operands, const Options& options = {},
-                         bool reads_region = false) {
-  AffineForm<B> y = std::visit(NodeTransformer<B>{node, operands, options, reads_region}, node.operation);
+AffineForm<B> apply_node(const Node<B>& node, std::vector<AffineForm<B>> operands, const Options& of_layer = {}) {
+  const Options options = node.options.value_or(of_layer);
+  AffineForm<B> y = std::visit(NodeTransformer<B>{node, operands, options}, node.operation);
   require<Error>(y.size() == node.shape.size(), "Graph: a node of shape ", node.shape, " came out as ", y.shape);
   y.shape = node.shape;
   return y;
