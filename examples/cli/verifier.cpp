@@ -109,12 +109,17 @@ void Verifier::answer(const Input& input, double guess, Result& result) const {
   if (settings_.synonyms) return certify_synonyms(input, result);
   result.record({});
   result.radius = settings_.radius;
+  bool is_bounded = false;
   try {
     settings_.command == Command::radius ? find_radius(input, guess, result) : certify_ball(input, result);
+    is_bounded = true;
     if (mondeq_ && result.margin == -HUGE_VAL && !result.timed_out) result.unbounded_at = "the equilibrium layer";
     if (settings_.attack) attack(input, guess, result);
   } catch (const deept::Interrupted&) {
     result.timed_out = true;
+  } catch (const deept::MemoryError&) {
+    if (!is_bounded) throw;
+    result.memory_limited = true;  // the bound stands without an attack
   }
 }
 

@@ -45,7 +45,7 @@ class RealAnswers(CommandTest):
     def test_a_cast_and_a_declared_type_round(self):
         self.assertRegex(verify("cast_to_half").stdout, r"^sat\n.*\n \(Y_0 1000.5\)")
         done = verify("cancel")
-        self.assertRegex(done.stdout, r"^sat\n.*\n.*\nY float32 \[1\]\n0\n")
+        self.assertEqual(done.stdout, "unknown\n")  # a runtime that keeps more digits would not violate it
         self.assertIn("as it runs in float32", done.stderr)
 
     def test_a_query_must_fit_its_model(self):

@@ -86,6 +86,29 @@ TEST_CASE("half precision always counts, and float32 when it is asked for", "[on
   CHECK(is_unbounded(propagate(imported(half), intervals<Z>({{0, 40'000}}))));
 }
 
+TEST_CASE("bounds hold what a runtime's folding and fusing give", "[onnx]") {
+  const auto range = [](OnnxWriter& model, const std::vector<std::string>& constants, const Tensor64& x) {
+    OnnxWriter typed = model;
+    typed.graph().clear_node();
+    for (const std::string& name : constants) typed.node("CastLike", {name + "64", "x"}, name);
+    typed.graph().mutable_node()->MergeFrom(model.graph().node());
+    return bounds(propagate(imported(typed, Inference::as_typed), Z::point(x)));
+  };
+  OnnxWriter folds({1}, onnx::TensorProto::FLOAT16);  // (2048 + 1) - 2048 is 0, or 1 in a wider type
+  folds.reals("a64", {}, {2048}).reals("b64", {}, {1}).node("Add", {"a", "b"}, "c").node("Sub", {"c", "a"}, "d");
+  const auto folded = range(folds.node("Add", {"x", "d"}, "y"), {"a", "b"}, Tensor64({1}, {0}));
+  CHECK((folded.lower[0] <= 0 && 1 <= folded.upper[0]));
+
+  OnnxWriter fuses({1, 64}, onnx::TensorProto::FLOAT);  // added to the bias one by one, each term is lost
+  fuses.reals("w64", {64, 1}, Numbers(64, 1)).reals("one64", {}, {1}).reals("b64", {1}, {0x1p24});
+  fuses.node("MatMul", {"x", "w"}, "p").node("Mul", {"p", "one"}, "q").node("Add", {"q", "b"}, "y");
+  CHECK(range(fuses, {"w", "one", "b"}, Tensor64::constant({64}, 0.75)).lower[0] <= 0x1p24);
+
+  OnnxWriter underflows({1, 1, 1}, onnx::TensorProto::FLOAT16);  // the folded weight is 0
+  underflows.reals("w64", {1, 1, 1}, {0x1p-13}).reals("s64", {}, {0x1p-13}).node("Conv", {"x", "w"}, "c");
+  CHECK(range(underflows.node("Mul", {"c", "s"}, "y"), {"w", "s"}, Tensor64({1}, {255})).lower[0] <= 0);
+}
+
 TEST_CASE("an operator whose rounding has no bound is refused", "[onnx]") {
   OnnxWriter model({2}, onnx::TensorProto::FLOAT16);
   model.node("LayerNormalization", {"x", "x"}, "y");

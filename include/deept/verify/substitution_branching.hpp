@@ -71,6 +71,7 @@ class SubstitutionSearch {
 
   SubstitutionDecision run(const Deadline& deadline) {
     CertifiedMargin& total = decision_.bound;
+    bool out_of_memory = false;
     try {
       total = bound_of(set_);
       if (total.margin > 0) return decision_;
@@ -80,11 +81,13 @@ class SubstitutionSearch {
         examine_last(is_root);
     } catch (const Interrupted&) {
       total.timed_out = true;
+    } catch (const MemoryError&) {
+      out_of_memory = total.memory_limited = true;
     }
     if (decision_.counterexample) return decision_;
     total.margin = closed_;
     for (const auto& part : open_) total.margin = std::min(total.margin, part.margin);
-    total.timed_out = total.timed_out || !open_.empty();
+    total.timed_out = total.timed_out || (!open_.empty() && !out_of_memory);
     if (total.margin > -infinity<double>) total.unbounded_at.clear();
     return decision_;
   }

@@ -69,6 +69,22 @@ class NodeRounding {
 
   /// `y` is the real result. Throws if nothing bounds the operator's rounding.
   Value operator()(const Value& y) const {
+    Value result = with_own_error(y);
+    const bool scales = is("Mul") || is("Div") || is("BatchNormalization");
+    if (!scales && !is("Add") && !is("Sub") && !is("Sum") && !is("Neg") && !is_cast()) return result;
+    const Index terms = std::max(result.terms, earlier_terms());
+    Index weighted = -1;
+    for (const auto& each : operands_) weighted = std::max(weighted, each ? each->weighted : -1);
+    if (scales && weighted >= 0) result = with_underflowing_weights(result, weighted);
+    std::tie(result.terms, result.weighted) = std::pair(terms, weighted);
+    return result;
+  }
+
+ private:
+  /// A term is a product, and may be scaled by a factor that was rounded itself.
+  static constexpr Index term_roundings = 3;
+
+  Value with_own_error(const Value& y) const {
     const double function_share = format_.growth(function_roundings);
     switch (rounding_of(node_.op_type())) {
       case Rounds::never:  // but an old `Clip` or `Pad` has attributes in float32
@@ -98,18 +114,26 @@ class NodeRounding {
     }
   }
 
- private:
-  /// A term is a product, and may be scaled by a factor that was rounded itself.
-  static constexpr Index term_roundings = 3;
+  /// A runtime may fold a factor into the weights before it. Each may then underflow, whatever entry it multiplies.
+  Value with_underflowing_weights(const Value& y, Index weighted) const {
+    const Value entries = Value{{1, graph_.size(weighted)}, y.type}.from(weighted);
+    const Value lost = times_rows(graph_, applied(graph_, op::Size{}, entries),
+                                  expanded(graph_, scalar(format_.underflow()), entries.dims));
+    return with_error(graph_, y, {.type = type_, .of_terms = 2}, reshaped(lost, {}));
+  }
 
+  bool is_cast() const { return node_.op_type().starts_with("Cast"); }
   bool is(std::string_view type) const { return node_.op_type() == type; }
   const Value& operand(Index i) const { return *operands_[i]; }
-  Value rounded_once(const Value& y) const { return with_error(graph_, y, RuntimeError::of_one_rounding(type_)); }
+  Value rounded_once(const Value& y) const {
+    RuntimeError error = RuntimeError::of_one_rounding(type_);
+    error.may_be_wider = !is_cast();
+    return with_error(graph_, y, error);
+  }
 
   bool is_widening_cast(const Value& y) const {
     const int from = operand(0).type;
-    return node_.op_type().starts_with("Cast") &&
-           (from == y.type || y.type == TensorProto::DOUBLE || (is_half(from) && !is_half(y.type)));
+    return is_cast() && (from == y.type || y.type == TensorProto::DOUBLE || (is_half(from) && !is_half(y.type)));
   }
 
   double attribute(std::string_view name, double fallback) const {
@@ -159,6 +183,7 @@ class NodeRounding {
     Value result =
         with_error(graph_, y, RuntimeError::of_sum(type_, terms, roundings, spread), evaluate_(positive, sizes));
     result.terms = terms;
+    if (is("Conv") || is("Gemm") || is("MatMul")) result.weighted = std::max(operand(0).node, operand(1).node);
     return result;
   }
 

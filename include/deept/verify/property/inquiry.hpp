@@ -123,6 +123,10 @@ class Inquiry {
     BoxAttack<B> attack = attack_on(one);
     splitter.narrow(parts[0]);
     if (confirmed(one, splitter.findings)) return true;
+    if (!splitter.has_finite_outputs() && uses_chain(one)) {  // a chain only knows roughly where its numbers overflow
+      without_chain_.insert(&one);
+      return violated_at_root(one, parts, cases_left);
+    }
     if (!splitter.has_finite_outputs()) look_for_unbounded_step(whole(one).box);
     if (found(attack.search(parts[0].open, short_attack))) return true;
     if (!has_few_inputs(one)) {
@@ -141,7 +145,9 @@ class Inquiry {
     return part;
   }
 
-  bool uses_chain(const PropertyCase& one) const { return !chain_.empty() && has_few_inputs(one); }
+  bool uses_chain(const PropertyCase& one) const {
+    return !chain_.empty() && has_few_inputs(one) && !without_chain_.contains(&one);
+  }
 
   Splitter splitter_for(const PropertyCase& one) const {
     if (uses_chain(one)) return {one, std::make_unique<ChainBounds>(chain_), deadline_};
@@ -175,6 +181,7 @@ class Inquiry {
   bool stuck_ = false;
   bool memory_limited_ = false;
   std::set<const PropertyCase*> given_up_;  // for lack of memory
+  std::set<const PropertyCase*> without_chain_;
   std::string unbounded_at_;
 };
 
