@@ -24,6 +24,10 @@ class Headers(unittest.TestCase):
                 used = re.findall(r"#include <deept/(\w+)/", header.read_text())
                 self.assertLessEqual(set(used), set(order[: rank + 1]), header)
 
+    def test_one_header_knows_protobuf(self):
+        knowing = [header.name for header in INCLUDE.rglob("*.hpp") if re.search("onnx_pb|Proto", header.read_text())]
+        self.assertEqual(knowing, ["parse.hpp"])
+
     def test_the_command_uses_nothing_private(self):
         sources = (INCLUDE.parent / "examples").rglob("*.?pp")
         self.assertEqual([source for source in sources if "detail::" in source.read_text()], [])

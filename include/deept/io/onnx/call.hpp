@@ -12,9 +12,6 @@
 
 namespace deept::detail::importing {
 
-using AttributeProto = ::ONNX_NAMESPACE::AttributeProto;
-using NodeProto = ::ONNX_NAMESPACE::NodeProto;
-
 /// Those that a node leaves out are empty.
 using Operands = std::vector<std::optional<Value>>;
 
@@ -25,7 +22,7 @@ inline Index to_index(double number) { return static_cast<Index>(std::clamp(numb
 /// `check_attributes` refuses it.
 class Call {
  public:
-  Call(Builder& builder, const TensorReader& reader, const NodeProto& node, Operands operands, Index version)
+  Call(Builder& builder, const TensorReader& reader, const ModelNode& node, Operands operands, Index version)
       : graph(builder), opset(version), reader_(reader), node_(node), operands_(std::move(operands)) {}
 
   Builder& graph;
@@ -34,7 +31,7 @@ class Call {
   std::vector<Value> further_outputs;
 
   Index count() const { return std::ssize(operands_); }
-  Index outputs() const { return node_.output_size(); }
+  Index outputs() const { return std::ssize(node_.outputs); }
   bool has(Index i) const { return i < count() && operands_[i]; }
 
   const Value& operator[](Index i) const {
@@ -62,38 +59,37 @@ class Call {
   }
 
   /// Null if the node does not have it.
-  const AttributeProto* attribute(std::string_view name, AttributeProto::AttributeType type) {
+  template <class T>
+  const T* attribute(std::string_view name) {
     ignore(name);
-    for (const AttributeProto& each : node_.attribute()) {
-      if (each.name() != name) continue;
-      require(each.type() == type, "attribute ", name, " has the wrong type");
-      return &each;
-    }
-    return nullptr;
+    const T* found = node_.find<T>(name);
+    require(found != nullptr || std::ranges::find(node_.attributes, name, &Attribute::name) == node_.attributes.end(),
+            "attribute ", name, " has the wrong type");
+    return found;
   }
 
   Index integer(std::string_view name, std::optional<Index> fallback = std::nullopt) {
-    const auto* found = attribute(name, AttributeProto::INT);
+    const auto* found = attribute<Index>(name);
     require(found != nullptr || fallback, "attribute ", name, " is missing");
-    return found != nullptr ? to_index(static_cast<double>(found->i())) : *fallback;
+    return found != nullptr ? to_index(static_cast<double>(*found)) : *fallback;
   }
 
   double real(std::string_view name, double fallback) {
-    const auto* found = attribute(name, AttributeProto::FLOAT);
-    require(found == nullptr || !std::isnan(found->f()), "attribute ", name, " is NaN");
-    return found != nullptr ? found->f() : fallback;
+    const auto* found = attribute<double>(name);
+    require(found == nullptr || !std::isnan(*found), "attribute ", name, " is NaN");
+    return found != nullptr ? *found : fallback;
   }
 
   std::string text(std::string_view name, const std::string& fallback) {
-    const auto* found = attribute(name, AttributeProto::STRING);
-    return found != nullptr ? found->s() : fallback;
+    const auto* found = attribute<std::string>(name);
+    return found != nullptr ? *found : fallback;
   }
 
   std::optional<Dims> list(std::string_view name) {
-    const auto* found = attribute(name, AttributeProto::INTS);
+    const auto* found = attribute<Dims>(name);
     if (found == nullptr) return std::nullopt;
     Dims numbers;
-    for (const auto number : found->ints()) numbers.push_back(to_index(static_cast<double>(number)));
+    for (const Index number : *found) numbers.push_back(to_index(static_cast<double>(number)));
     return numbers;
   }
 
@@ -101,8 +97,8 @@ class Call {
   std::optional<Dims> list(std::string_view name, Index i) { return has(i) ? indices(i) : list(name); }
 
   std::optional<Value> tensor(std::string_view name) {
-    const auto* found = attribute(name, AttributeProto::TENSOR);
-    return found != nullptr ? std::optional(reader_(graph, found->t())) : std::nullopt;
+    const auto* found = attribute<StoredTensor>(name);
+    return found != nullptr ? std::optional(reader_(graph, *found)) : std::nullopt;
   }
 
   /// Throws if the attribute has another value.
@@ -114,13 +110,13 @@ class Call {
   void ignore(std::string_view name) { asked_.insert(name); }
 
   void check_attributes() const {
-    for (const AttributeProto& each : node_.attribute())
-      require(asked_.contains(each.name()), "attribute ", excerpt(each.name()), " is not supported");
+    for (const Attribute& each : node_.attributes)
+      require(asked_.contains(each.name), "attribute ", excerpt(each.name), " is not supported");
   }
 
  private:
   const TensorReader& reader_;
-  const NodeProto& node_;
+  const ModelNode& node_;
   Operands operands_;
   std::set<std::string_view> asked_;
 };

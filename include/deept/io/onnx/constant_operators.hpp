@@ -13,13 +13,12 @@ namespace deept::detail::importing::operators {
 inline Value constant(Call& call) {
   if (const auto tensor = call.tensor("value")) return *tensor;
   if (const auto list = call.list("value_ints")) return integers(*list);
-  if (call.attribute("value_int", AttributeProto::INT) != nullptr)
-    return reshaped(integers({call.integer("value_int")}), {});
-  if (call.attribute("value_float", AttributeProto::FLOAT) != nullptr) return scalar(call.real("value_float", 0));
-  const auto* list = call.attribute("value_floats", AttributeProto::FLOATS);
+  if (call.attribute<Index>("value_int") != nullptr) return reshaped(integers({call.integer("value_int")}), {});
+  if (call.attribute<double>("value_float") != nullptr) return scalar(call.real("value_float", 0));
+  const auto* list = call.attribute<std::vector<double>>("value_floats");
   require(list != nullptr, "it has no value of a supported kind");
-  for (const float number : list->floats()) require(!std::isnan(number), "it holds a NaN");
-  return {{list->floats_size()}, TensorProto::FLOAT, share({list->floats().begin(), list->floats().end()})};
+  for (const float number : (*list)) require(!std::isnan(number), "it holds a NaN");
+  return {{std::ssize(*list)}, data_type::float32, share(*list)};
 }
 
 inline Value constant_of_shape(Call& call) {
@@ -70,11 +69,11 @@ Value decided(Call& call, Index second, int type, F f) {
 
 template <class Compare>
 Value compare(Call& call) {
-  return decided(call, 1, TensorProto::BOOL, Compare{});
+  return decided(call, 1, data_type::boolean, Compare{});
 }
 
 inline Value logical_not(Call& call) {
-  return decided(call, 0, TensorProto::BOOL, [](double x, double) { return x == 0; });
+  return decided(call, 0, data_type::boolean, [](double x, double) { return x == 0; });
 }
 
 inline Value floor(Call& call) {
@@ -95,7 +94,7 @@ inline Value modulo(Call& call) {
 }
 
 inline Value where(Call& call) {
-  require(call.constant(0).type == TensorProto::BOOL, "the condition must hold booleans");
+  require(call.constant(0).type == data_type::boolean, "the condition must hold booleans");
   return chosen(call.graph, call[0], call[1], call[2]);
 }
 
@@ -111,7 +110,7 @@ inline Value cast_to(Call& call, Index to) {
     return x;
   }
   return decided(call, 0, type, [&](double x, double) {
-    if (type == TensorProto::BOOL) return x != 0 ? 1.0 : 0.0;
+    if (type == data_type::boolean) return x != 0 ? 1.0 : 0.0;
     require(fits(std::trunc(x), type), x, " does not fit its new type");
     return std::trunc(x);
   });

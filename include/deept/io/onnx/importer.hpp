@@ -24,10 +24,6 @@ enum class Inference {
 
 namespace deept::detail::importing {
 
-using GraphProto = ::ONNX_NAMESPACE::GraphProto;
-
-inline bool is_standard(const std::string& domain) { return domain.empty() || domain == "ai.onnx"; }
-
 /// Thrown by an import over the real numbers that meets a half-precision value, and so must start again.
 struct MustRound {};
 
@@ -60,17 +56,15 @@ class Importer {
   }
 
   /// Runs every node but `skipped`, whose output must have been defined.
-  void run(const GraphProto& graph, const NodeProto* skipped = nullptr) {
-    require(graph.sparse_initializer().empty(), "sparse tensors are not supported");
-    for (const TensorProto& tensor : graph.initializer()) {
-      require(!values_.contains(tensor.name()) && stored_.try_emplace(tensor.name(), &tensor).second, "value ",
-              excerpt(tensor.name()), " is defined twice");
+  void run(const ModelGraph& graph, const ModelNode* skipped = nullptr) {
+    for (const StoredTensor& tensor : graph.tensors) {
+      require(!values_.contains(tensor.name) && stored_.try_emplace(tensor.name, &tensor).second, "value ",
+              excerpt(tensor.name), " is defined twice");
     }
-    for (int i = 0; i < graph.node_size(); ++i) {
-      const NodeProto& node = graph.node(i);
-      const std::string type = is_standard(node.domain()) ? node.op_type() : node.domain() + "." + node.op_type();
+    for (std::size_t i = 0; i < graph.nodes.size(); ++i) {
+      const ModelNode& node = graph.nodes[i];
       const std::string name =
-          concat("node ", node.name().empty() ? concat(i) : excerpt(node.name()), ", operator ", excerpt(type));
+          concat("node ", node.name.empty() ? concat(i) : excerpt(node.name), ", operator ", excerpt(node.type));
       try {
         graph_.name = name;
         if (&node != skipped) run(node);
@@ -105,27 +99,26 @@ class Importer {
     return runtime_type(type);
   }
 
-  void run(const NodeProto& node) {
-    if (is_standard(node.domain()) && skips_nan_guard(node)) return;
-    require(is_standard(node.domain()) && (operators::table().contains(node.op_type()) || node.op_type() == "If"),
-            "this operator is not supported");
-    require(node.output_size() > 0, "it has no output");
+  void run(const ModelNode& node) {
+    if (skips_nan_guard(node)) return;
+    require(operators::table().contains(node.type) || node.type == "If", "this operator is not supported");
+    require(!node.outputs.empty(), "it has no output");
     const Operands operands = operands_of(node);
     std::vector<Value> results = evaluate(node, operands);
-    if (is_real(results[0].type) && node.op_type() != "If") follow_runtime(node, operands, results);
-    for (int i = 0; i < std::min<Index>(node.output_size(), std::ssize(results)); ++i) {
+    if (is_real(results[0].type) && node.type != "If") follow_runtime(node, operands, results);
+    for (int i = 0; i < std::min(std::ssize(node.outputs), std::ssize(results)); ++i) {
       const Value& value = results[i];
       require(value.size() > 0 || value.is_constant(), "its result is empty");
       require(is_real(value.type) || value.is_constant(), "it is supported only for real numbers");
-      check_integers(node.op_type(), operands, value);
-      if (!node.output(i).empty()) define(node.output(i), value);
+      check_integers(node.type, operands, value);
+      if (!node.outputs[i].empty()) define(node.outputs[i], value);
     }
   }
 
   /// A node that `decides` gets them as a runtime has them.
-  Operands operands_of(const NodeProto& node) {
+  Operands operands_of(const ModelNode& node) {
     Operands operands;
-    for (const std::string& name : node.input()) {
+    for (const std::string& name : node.inputs) {
       auto& x = operands.emplace_back(name.empty() ? std::nullopt : std::optional((*this)[name]));
       if (!x) continue;
       graph_.spend(x->size());
@@ -139,27 +132,27 @@ class Importer {
   }
 
   /// Whether the last digits of an operand can change the result by far more.
-  static bool decides(const NodeProto& node, const Operands& operands) {
-    const auto is_coarse = [](Index type) { return type != TensorProto::FLOAT && type != TensorProto::DOUBLE; };
-    if (node.op_type() == "CastLike") return operands.size() > 1 && operands[1] && is_coarse(operands[1]->type);
-    if (node.op_type() != "Cast") return rounding_of(node.op_type()) == Rounds::to_whole;
-    return std::ranges::any_of(node.attribute(),
-                               [&](const auto& each) { return each.name() == "to" && is_coarse(each.i()); });
+  static bool decides(const ModelNode& node, const Operands& operands) {
+    const auto is_coarse = [](Index type) { return type != data_type::float32 && type != data_type::float64; };
+    if (node.type == "CastLike") return operands.size() > 1 && operands[1] && is_coarse(operands[1]->type);
+    if (node.type != "Cast") return rounding_of(node.type) == Rounds::to_whole;
+    const auto* to = node.find<Index>("to");
+    return to != nullptr && is_coarse(*to);
   }
 
   /// Over the real numbers.
-  std::vector<Value> evaluate(const NodeProto& node, const Operands& operands) {
+  std::vector<Value> evaluate(const ModelNode& node, const Operands& operands) {
     Call call(graph_, reader_, node, operands, opset_);
-    const Value first = node.op_type() == "If" ? run_branch(node, call) : operators::table().at(node.op_type())(call);
+    const Value first = node.type == "If" ? run_branch(node, call) : operators::table().at(node.type)(call);
     call.check_attributes();
     call.further_outputs.insert(call.further_outputs.begin(), first);
     return std::move(call.further_outputs);
   }
 
   /// Gives real `results` the rounding that counts, and notes what a runtime makes of other constants.
-  void follow_runtime(const NodeProto& node, const Operands& operands, std::vector<Value>& results) {
+  void follow_runtime(const ModelNode& node, const Operands& operands, std::vector<Value>& results) {
     const bool counts = rounds() || is_half(results[0].type);
-    const Rounds kind = rounding_of(node.op_type());
+    const Rounds kind = rounding_of(node.type);
     if (!runtime_.is_constant(node, operands)) {
       if (!counts) return;
       if (!rounds()) throw MustRound();
@@ -168,25 +161,25 @@ class Importer {
     }
     if (kind == Rounds::to_whole || (kind == Rounds::never && !runtime_.affect(node))) return;
     const auto in_runtime = constants_as_run(node, operands, results);
-    const bool is_cast = node.op_type().starts_with("Cast") && results[0].is_constant();
-    for (int i = 0; i < std::min<Index>(node.output_size(), std::ssize(results)); ++i) {
+    const bool is_cast = node.type.starts_with("Cast") && results[0].is_constant();
+    for (int i = 0; i < std::min(std::ssize(node.outputs), std::ssize(results)); ++i) {
       if (in_runtime[i] && results[i].error == 0 && in_runtime[i]->numbers == results[i].numbers) continue;
       if (counts && is_cast && in_runtime[i]) {
         results[i] = *in_runtime[i];
       } else {  // a runtime may fold constants in a wider type, so its value is good only for deciding shapes
-        runtime_.set(node.output(i), in_runtime[i]);
+        runtime_.set(node.outputs[i], in_runtime[i]);
         if (counts && i == 0) results[0] = with_rounding(node, operands, results[0]);
       }
     }
   }
 
-  Value with_rounding(const NodeProto& node, const Operands& operands, const Value& y) {
-    const auto first_result = [this](const NodeProto& other, const Operands& its) { return evaluate(other, its)[0]; };
+  Value with_rounding(const ModelNode& node, const Operands& operands, const Value& y) {
+    const auto first_result = [this](const ModelNode& other, const Operands& its) { return evaluate(other, its)[0]; };
     return NodeRounding(graph_, node, operands, rounding_to(y.type), first_result)(y);
   }
 
   /// A runtime's value for each of the real `results` of a node on constants.
-  std::vector<std::optional<Value>> constants_as_run(const NodeProto& node, const Operands& operands,
+  std::vector<std::optional<Value>> constants_as_run(const ModelNode& node, const Operands& operands,
                                                      std::vector<Value> results) {
     std::vector<std::optional<Value>> values(results.size());
     const auto in_runtime = runtime_.of(node, operands);
@@ -197,49 +190,50 @@ class Importer {
       return values;  // as when a divisor is 0 only there
     }
     for (std::size_t i = 0; i < values.size(); ++i)
-      values[i] = as_run(graph_, node.op_type(), *in_runtime, results[i], runtime_type(results[i].type));
+      values[i] = as_run(graph_, node.type, *in_runtime, results[i], runtime_type(results[i].type));
     return values;
   }
 
   /// Exporters guard a softmax with `Where(IsNaN(x), c, x)`. That is read as `x`, which is unbounded wherever it can be
   /// undefined. No other node may read the test.
-  bool skips_nan_guard(const NodeProto& node) {
-    if (node.output_size() != 1) return false;
-    if (node.op_type() == "IsNaN" && node.input_size() == 1) {
-      nan_tests_[node.output(0)] = node.input(0);
+  bool skips_nan_guard(const ModelNode& node) {
+    if (std::ssize(node.outputs) != 1) return false;
+    if (node.type == "IsNaN" && std::ssize(node.inputs) == 1) {
+      nan_tests_[node.outputs[0]] = node.inputs[0];
       return true;
     }
-    if (node.op_type() != "Where" || node.input_size() != 3 || values_.contains(node.input(0))) return false;
-    const auto test = nan_tests_.find(node.input(0));
-    if (test == nan_tests_.end() || test->second != node.input(2)) return false;
-    const Value x = (*this)[node.input(2)];
-    define(node.output(0), expanded(graph_, x, common_dims(x.dims, (*this)[node.input(1)].dims)));
+    if (node.type != "Where" || std::ssize(node.inputs) != 3 || values_.contains(node.inputs[0])) return false;
+    const auto test = nan_tests_.find(node.inputs[0]);
+    if (test == nan_tests_.end() || test->second != node.inputs[2]) return false;
+    const Value x = (*this)[node.inputs[2]];
+    define(node.outputs[0], expanded(graph_, x, common_dims(x.dims, (*this)[node.inputs[1]].dims)));
     return true;
   }
 
   /// `If`, on a constant. Names are unique across branches, so one table serves.
-  Value run_branch(const NodeProto& node, Call& call) {
-    const auto *yes = call.attribute("then_branch", AttributeProto::GRAPH),
-               *no = call.attribute("else_branch", AttributeProto::GRAPH);
+  Value run_branch(const ModelNode& node, Call& call) {
+    const auto *yes = call.attribute<Branch>("then_branch"), *no = call.attribute<Branch>("else_branch");
     require(yes != nullptr && no != nullptr, "a branch is missing");
-    const GraphProto& branch = (call.number(0) != 0 ? yes : no)->g();
-    require(branch.output_size() == call.outputs(), "the branch has another number of outputs");
+    const ModelGraph& branch = **(call.number(0) != 0 ? yes : no);
+    require(branch.outputs.size() == node.outputs.size(), "the branch has another number of outputs");
     run(branch);
-    for (int i = 0; i < branch.output_size(); ++i) runtime_.copy(branch.output(i).name(), node.output(i));
-    for (int i = 1; i < branch.output_size(); ++i) call.further_outputs.push_back((*this)[branch.output(i).name()]);
-    return (*this)[branch.output(0).name()];
+    for (std::size_t i = 0; i < node.outputs.size(); ++i) {
+      runtime_.copy(branch.outputs[i], node.outputs[i]);
+      if (i > 0) call.further_outputs.push_back((*this)[branch.outputs[i]]);
+    }
+    return (*this)[branch.outputs[0]];
   }
 
   Builder& graph_;
   const TensorReader& reader_;
   Index opset_;
   Inference inference_;
-  int input_type_ = TensorProto::DOUBLE;
+  int input_type_ = data_type::float64;
   std::optional<FloatType> coarsest_;  ///< of the types that values are rounded to
   RuntimeConstants runtime_;
   std::map<std::string, Value> values_;
   std::map<std::string, std::string> nan_tests_;  ///< what each result of `IsNaN` tested
-  std::map<std::string, const TensorProto*> stored_;
+  std::map<std::string, const StoredTensor*> stored_;
 };
 
 }  // namespace deept::detail::importing

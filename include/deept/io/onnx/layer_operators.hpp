@@ -52,7 +52,7 @@ inline Value clip(Call& call) {
     const Value limit =
         call.has(input) ? call[input] : scalar(call.real(sign > 0 ? "min" : "max", -sign * infinity<double>));
     // Exporters write the end of float32 for no limit.
-    if (x.type == TensorProto::DOUBLE || !limit.is_constant() ||
+    if (x.type == data_type::float64 || !limit.is_constant() ||
         !all_equal(*limit.numbers, -sign * std::numeric_limits<float>::max()))
       x = extreme(call.graph, x, limit, sign);
   }
@@ -201,7 +201,7 @@ inline Value attention(Call& call) {
     return picked(graph, x, 1, {picks.begin(), picks.end()});
   };
   Value scores = matrix_product(graph, q, swapped(graph, for_each_head(call[1]), 2, 3));
-  scores = call.attribute("scale", AttributeProto::FLOAT) != nullptr
+  scores = call.attribute<double>("scale") != nullptr
                ? product(graph, scores, scalar(call.real("scale", 1)))
                : quotient(graph, scores, root(graph, scalar(static_cast<double>(q.dims[3]))));
   const Index queries = scores.dims[2], tokens = scores.dims[3];
@@ -215,7 +215,7 @@ inline Value attention(Call& call) {
   }
   if (call.integer("is_causal", 0) != 0) {
     const auto is_past = [&](Index e) { return e % tokens <= e / tokens ? 1 : 0; };
-    hide({{queries, tokens}, TensorProto::BOOL, graph.numbers(queries * tokens, is_past)});
+    hide({{queries, tokens}, data_type::boolean, graph.numbers(queries * tokens, is_past)});
   }
   const Value weights = applied(graph, op::Softmax{}, scores);
   const Value y = matrix_product(graph, weights, for_each_head(call[2]));

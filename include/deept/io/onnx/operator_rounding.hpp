@@ -62,9 +62,9 @@ inline Value with_error(Builder& graph, const Value& y, const RuntimeError& erro
 class NodeRounding {
  public:
   /// Carries out a node over the real numbers, and returns its first result.
-  using Evaluate = std::function<Value(const NodeProto&, const Operands&)>;
+  using Evaluate = std::function<Value(const ModelNode&, const Operands&)>;
 
-  NodeRounding(Builder& graph, const NodeProto& node, const Operands& operands, FloatType type, Evaluate evaluate)
+  NodeRounding(Builder& graph, const ModelNode& node, const Operands& operands, FloatType type, Evaluate evaluate)
       : graph_(graph), node_(node), operands_(operands), type_(type), format_(type), evaluate_(std::move(evaluate)) {}
 
   /// `y` is the real result. Throws if nothing bounds the operator's rounding.
@@ -86,7 +86,7 @@ class NodeRounding {
 
   Value with_own_error(const Value& y) const {
     const double function_share = format_.growth(function_roundings);
-    switch (rounding_of(node_.op_type())) {
+    switch (rounding_of(node_.type)) {
       case Rounds::never:  // but an old `Clip` or `Pad` has attributes in float32
         return (is("Clip") || is("Pad")) && largest_attribute() > 0 ? rounded_once(y) : y;
       case Rounds::once:
@@ -122,8 +122,8 @@ class NodeRounding {
     return with_error(graph_, y, {.type = type_, .of_terms = 2}, reshaped(lost, {}));
   }
 
-  bool is_cast() const { return node_.op_type().starts_with("Cast"); }
-  bool is(std::string_view type) const { return node_.op_type() == type; }
+  bool is_cast() const { return node_.type.starts_with("Cast"); }
+  bool is(std::string_view type) const { return node_.type == type; }
   const Value& operand(Index i) const { return *operands_[i]; }
   Value rounded_once(const Value& y) const {
     RuntimeError error = RuntimeError::of_one_rounding(type_);
@@ -133,19 +133,17 @@ class NodeRounding {
 
   bool is_widening_cast(const Value& y) const {
     const int from = operand(0).type;
-    return is_cast() && (from == y.type || y.type == TensorProto::DOUBLE || (is_half(from) && !is_half(y.type)));
+    return is_cast() && (from == y.type || y.type == data_type::float64 || (is_half(from) && !is_half(y.type)));
   }
 
   double attribute(std::string_view name, double fallback) const {
-    for (const AttributeProto& each : node_.attribute()) {
-      if (each.name() == name) return each.f();
-    }
-    return fallback;
+    const auto* found = node_.find<double>(name);
+    return found != nullptr ? *found : fallback;
   }
 
   double largest_attribute() const {
     double largest = 0;
-    for (const AttributeProto& each : node_.attribute()) largest = std::max<double>(largest, std::abs(each.f()));
+    for (const Attribute& each : node_.attributes) largest = std::max(largest, std::abs(attribute(each.name, 0)));
     return largest;
   }
 
@@ -166,10 +164,10 @@ class NodeRounding {
 
   /// The same node on the sizes of its operands gives the sum of the absolute values of its terms.
   Value summed(const Value& y) const {
-    NodeProto positive = node_;
-    if (is("Sub")) positive.set_op_type("Add");
-    for (AttributeProto& each : *positive.mutable_attribute()) {
-      if (each.type() == AttributeProto::FLOAT) each.set_f(std::abs(each.f()));
+    ModelNode positive = node_;
+    if (is("Sub")) positive.type = "Add";
+    for (Attribute& each : positive.attributes) {
+      if (auto* factor = std::get_if<double>(&each.value)) *factor = std::abs(*factor);
     }
     Operands sizes = operands_;
     for (Index i = 0; i < std::ssize(sizes); ++i) {
@@ -194,8 +192,7 @@ class NodeRounding {
     if (is("Conv")) return operand(1).size() / operand(1).dims[0];
     if (is("GlobalAveragePool") || is("ReduceMean") || is("ReduceSum")) return operand(0).size() / y.size();
     if (!is("AveragePool")) return std::ssize(operands_);
-    const auto window = std::ranges::find(node_.attribute(), "kernel_shape", &AttributeProto::name);
-    return importing::size_of(Dims(window->ints().begin(), window->ints().end()));
+    return importing::size_of(*node_.find<Dims>("kernel_shape"));
   }
 
   /// A runtime may apply a factor to a sum or to its terms.
@@ -228,7 +225,7 @@ class NodeRounding {
   }
 
   Builder& graph_;
-  const NodeProto& node_;
+  const ModelNode& node_;
   const Operands& operands_;
   FloatType type_;
   FloatFormat format_;

@@ -47,7 +47,7 @@ inline std::optional<Value> as_run(Builder& graph, const std::string& op_type, c
 
 /// Throws unless a result of an integer type is what a runtime gets, which wraps round and has no fractions.
 inline void check_integers(const std::string& op_type, const Operands& operands, const Value& y) {
-  if (is_real(y.type) || y.type == TensorProto::BOOL) return;
+  if (is_real(y.type) || y.type == data_type::boolean) return;
   for (const double number : *y.numbers) require(fits(number, y.type), "its result ", number, " does not fit its type");
   const auto is_huge = [](const std::optional<Value>& x) {
     return x && x->is_constant() && std::ranges::any_of(*x->numbers, [](double n) { return std::abs(n) > 0x1p53; });
@@ -65,22 +65,22 @@ class RuntimeConstants {
     if (values_.contains(from)) values_[to] = values_[from];
   }
 
-  bool affect(const NodeProto& node) const {
-    return std::ranges::any_of(node.input(), [&](const std::string& name) { return values_.contains(name); });
+  bool affect(const ModelNode& node) const {
+    return std::ranges::any_of(node.inputs, [&](const std::string& name) { return values_.contains(name); });
   }
 
   /// Whether a runtime works the node out from constants alone.
-  bool is_constant(const NodeProto& node, const Operands& operands) const {
+  bool is_constant(const ModelNode& node, const Operands& operands) const {
     for (int i = 0; i < values_read(node); ++i) {
-      if (operands[i] && !operands[i]->is_constant() && !values_.contains(node.input(i))) return false;
+      if (operands[i] && !operands[i]->is_constant() && !values_.contains(node.inputs[i])) return false;
     }
     return true;
   }
 
   /// The operands as a runtime has them. Empty if one is not known.
-  std::optional<Operands> of(const NodeProto& node, Operands operands) const {
+  std::optional<Operands> of(const ModelNode& node, Operands operands) const {
     for (int i = 0; i < values_read(node); ++i) {
-      const auto found = values_.find(node.input(i));
+      const auto found = values_.find(node.inputs[i]);
       if (found == values_.end()) continue;
       if (!found->second) return std::nullopt;
       operands[i] = found->second;
@@ -89,8 +89,8 @@ class RuntimeConstants {
   }
 
  private:
-  static int values_read(const NodeProto& node) {
-    return node.op_type() == "CastLike" ? std::min(node.input_size(), 1) : node.input_size();
+  static Index values_read(const ModelNode& node) {
+    return node.type == "CastLike" ? std::min<Index>(std::ssize(node.inputs), 1) : std::ssize(node.inputs);
   }
 
   std::map<std::string, std::optional<Value>> values_;

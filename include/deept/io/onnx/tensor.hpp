@@ -15,27 +15,27 @@ namespace deept::detail::importing {
 inline NumberFormat format_of(int type) {
   using enum NumberFormat::Kind;
   switch (type) {
-    case TensorProto::FLOAT:
+    case data_type::float32:
       return {floating, 4};
-    case TensorProto::DOUBLE:
+    case data_type::float64:
       return {floating, 8};
-    case TensorProto::FLOAT16:
+    case data_type::float16:
       return {floating, 2};
-    case TensorProto::BFLOAT16:
+    case data_type::bfloat16:
       return {brain_floating, 2};
-    case TensorProto::BOOL:
+    case data_type::boolean:
       return {boolean, 1};
-    case TensorProto::INT8:
+    case data_type::int8:
       return {signed_integer, 1};
-    case TensorProto::INT16:
+    case data_type::int16:
       return {signed_integer, 2};
-    case TensorProto::INT32:
+    case data_type::int32:
       return {signed_integer, 4};
-    case TensorProto::INT64:
+    case data_type::int64:
       return {signed_integer, 8};
-    case TensorProto::UINT8:
+    case data_type::uint8:
       return {unsigned_integer, 1};
-    case TensorProto::UINT16:
+    case data_type::uint16:
       return {unsigned_integer, 2};
     default:
       raise<ArgumentError>("numbers of ONNX type ", type, " are not supported");
@@ -65,49 +65,51 @@ class TensorReader {
   }
 
   /// Throws if the tensor is damaged or holds a NaN. Infinity is allowed, for masks.
-  Value operator()(Builder& graph, const TensorProto& tensor) const {
+  Value operator()(Builder& graph, const StoredTensor& tensor) const {
     try {
-      Value value{{tensor.dims().begin(), tensor.dims().end()}, tensor.data_type()};
+      Value value{tensor.dims, tensor.type};
       value.numbers = numbers_of(graph, tensor, value.size());
       for (const double number : *value.numbers) require(!std::isnan(number), "it holds a NaN");
       return value;
     } catch (const ArgumentError& error) {
-      raise<ArgumentError>("tensor ", excerpt(tensor.name()), ": ", error.what());
+      raise<ArgumentError>("tensor ", excerpt(tensor.name), ": ", error.what());
     }
   }
 
  private:
-  Numbers numbers_of(Builder& graph, const TensorProto& tensor, Index size) const {
-    const NumberFormat format = format_of(tensor.data_type());
+  Numbers numbers_of(Builder& graph, const StoredTensor& tensor, Index size) const {
+    const NumberFormat format = format_of(tensor.type);
     const auto unpacked = [&](std::string_view bytes) {
       require(bytes.size() == size * format.width, "it has ", bytes.size(), " bytes for ", size, " numbers");
       return graph.numbers(size, [&](Index e) { return format.load(bytes, e); });
     };
-    const auto listed = [&](const auto& list, const auto& convert) {
-      require(list.size() == size, "it has ", list.size(), " numbers, but its shape needs ", size);
-      return graph.numbers(size, [&](Index e) { return convert(list[static_cast<int>(e)]); });
+    const auto read = [&]<class Data>(const Data& data) {
+      if constexpr (std::same_as<Data, std::string_view>) {
+        return unpacked(data);
+      } else if constexpr (std::same_as<Data, ExternalData>) {
+        return unpacked(external_bytes(graph, data, size * format.width));
+      } else {
+        require(std::ssize(data) == size, "it has ", data.size(), " numbers, but its shape needs ", size);
+        return graph.numbers(size, [&](Index e) { return widened(data[e], format); });
+      }
     };
-    const auto widen = [](auto number) { return static_cast<double>(number); };
-    if (tensor.data_location() == TensorProto::EXTERNAL)
-      return unpacked(external_bytes(graph, tensor, size * format.width));
-    if (tensor.has_raw_data()) return unpacked(tensor.raw_data());
-    if (tensor.data_type() == TensorProto::FLOAT) return listed(tensor.float_data(), widen);
-    if (tensor.data_type() == TensorProto::DOUBLE) return listed(tensor.double_data(), widen);
-    if (tensor.data_type() == TensorProto::INT64) return listed(tensor.int64_data(), widen);
-    return listed(tensor.int32_data(), [&](std::uint32_t bits) {  // narrower types keep their bits in the low end
-      const auto byte = [&](int i) { return static_cast<char>(bits >> (8 * i)); };
-      return format.load(std::string{byte(0), byte(1), byte(2), byte(3)}, 0);
-    });
+    return std::visit(read, tensor.data);
   }
 
-  std::string external_bytes(Builder& graph, const TensorProto& tensor, std::size_t bytes) const {
-    std::filesystem::path location;
-    std::size_t offset = 0, length = bytes;
-    for (const auto& entry : tensor.external_data()) {
-      if (entry.key() == "location") location = entry.value();
-      if (entry.key() == "offset") offset = whole_number(entry.value());
-      if (entry.key() == "length") length = whole_number(entry.value());
+  template <class T>
+  static double widened(T number, const NumberFormat& format) {
+    if constexpr (std::same_as<T, std::int32_t>) {
+      const auto byte = [&](int i) { return static_cast<char>(static_cast<std::uint32_t>(number) >> (8 * i)); };
+      return format.load(std::string{byte(0), byte(1), byte(2), byte(3)}, 0);
+    } else {
+      return static_cast<double>(number);
     }
+  }
+
+  std::string external_bytes(Builder& graph, const ExternalData& external, std::size_t bytes) const {
+    const std::filesystem::path location = external.location;
+    const std::size_t offset = external.offset ? whole_number(*external.offset) : 0;
+    const std::size_t length = external.length ? whole_number(*external.length) : bytes;
     const std::string name = "its external data " + excerpt(location.string());
     require(stays_in_folder(location), name, " is outside the model's folder");
     std::error_code failure;

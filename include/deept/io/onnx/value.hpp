@@ -1,7 +1,5 @@
 #pragma once
 
-#include <onnx/onnx_pb.h>
-
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
@@ -11,15 +9,12 @@
 #include <vector>
 
 #include <deept/io/onnx/limits.hpp>
+#include <deept/io/onnx/model_parts.hpp>
 #include <deept/io/stored_array.hpp>
 
 // The values of an ONNX graph while it is imported, and the ways to move their entries.
 
 namespace deept::detail::importing {
-
-/// Unlike a `Shape`, may have no axis or an empty one.
-using Dims = std::vector<Index>;
-using TensorProto = ::ONNX_NAMESPACE::TensorProto;
 
 inline std::string format(const Dims& dims) {
   std::string text = "[";
@@ -52,22 +47,22 @@ inline Index axis_of(Index axis, Index rank) {
 }
 
 inline bool is_real(int type) {
-  return type == TensorProto::FLOAT || type == TensorProto::DOUBLE || type == TensorProto::FLOAT16 ||
-         type == TensorProto::BFLOAT16;
+  return type == data_type::float32 || type == data_type::float64 || type == data_type::float16 ||
+         type == data_type::bfloat16;
 }
 
-inline bool is_half(int type) { return type == TensorProto::FLOAT16 || type == TensorProto::BFLOAT16; }
+inline bool is_half(int type) { return type == data_type::float16 || type == data_type::bfloat16; }
 
 /// Integers count as float64, which is how they are held here.
 inline FloatType float_type_of(int type) {
-  if (is_half(type)) return type == TensorProto::FLOAT16 ? FloatType::float16 : FloatType::bfloat16;
-  return type == TensorProto::FLOAT ? FloatType::float32 : FloatType::float64;
+  if (is_half(type)) return type == data_type::float16 ? FloatType::float16 : FloatType::bfloat16;
+  return type == data_type::float32 ? FloatType::float32 : FloatType::float64;
 }
 
 /// A constant, or the result of a node.
 struct Value {
   Dims dims;
-  int type = TensorProto::FLOAT;
+  int type = data_type::float32;
   Numbers numbers = nullptr;  ///< null unless it is a constant
   double error = 0;           ///< what folding has lost, as a share of each number
   Index node = -1;
@@ -85,10 +80,10 @@ struct Value {
   Value from(Index other) const { return {.dims = dims, .type = type, .node = other}; }
 };
 
-inline Value scalar(double number, int type = TensorProto::FLOAT) { return {{}, type, share({number})}; }
+inline Value scalar(double number, int type = data_type::float32) { return {{}, type, share({number})}; }
 
 inline Value integers(const Dims& list) {
-  return {{std::ssize(list)}, TensorProto::INT64, share({list.begin(), list.end()})};
+  return {{std::ssize(list)}, data_type::int64, share({list.begin(), list.end()})};
 }
 
 inline Index node_of(Builder& graph, const Value& x) {
