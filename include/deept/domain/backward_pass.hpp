@@ -9,7 +9,7 @@
 
 namespace deept::detail {
 
-/// Walks a value's history from the end, to bound one linear function of it (docs/tight.md).
+/// Walks a value's history from the end, to bound one linear function of it (docs/tight.md, lemma 14).
 template <Backend B>
 class BackwardPass {
  public:

@@ -7,7 +7,8 @@
 
 // Ellipsoids around runs of entries, such as tokens or heads. The ellipsoid of shape Q is the set of L x, for |x| <= 1
 // and L L' = Q. They add by the sum rule: for any positive w_k, a sum of points of the ellipsoids Q_k lies in that of
-// (sum w_k) (sum Q_k / w_k), and w_k = sqrt(trace Q_k) makes its trace least. docs/tight.md has the proofs.
+// (sum w_k) (sum Q_k / w_k), and w_k = sqrt(trace Q_k) makes its trace least. Lemmas 1 and 3 of docs/tight.md have the
+// proofs.
 
 namespace deept::detail {
 

@@ -8,8 +8,9 @@
 
 namespace deept::detail {
 
-/// The worst case of `g . xi - |B' xi|^2` over several l2 balls, relaxed to a random point (docs/tight.md). Each symbol
-/// has a row: its mean, and then its weight on a few independent signs. It steers tuning, and affects tightness alone.
+/// The worst case of `g . xi - |B' xi|^2` over several l2 balls, relaxed to a random point (docs/tight.md, lemma 15).
+/// Each symbol has a row: its mean, and then its weight on a few independent signs. It steers tuning, and affects
+/// tightness alone.
 class Spread {
  public:
   bool empty() const { return rows_.size() == 0; }

@@ -5,6 +5,8 @@
 // Softmax ignores a shift of all keys, and weights that sum to 1 pass a shift of all values straight through. So only
 // what each token does apart from a common vector enters a remainder, and any common vector is sound.
 
+// Lemma 7 of docs/tight.md lets attention subtract one vector from all its keys or values.
+
 namespace deept::detail {
 
 /// Shares `a[h][j]`, summing to 1 for each head, such that `sum_j a_j x_j` is near the median of the tokens' input

@@ -10,9 +10,10 @@
 #include <deept/transformers/activation.hpp>
 #include <deept/transformers/linear.hpp>
 
-// GELU and the linear layer after it, in one step (docs/tight.md). A symbol for each neuron lets all their errors point
-// the same way. But the terms of degree k in their Taylor series are one linear function of the k-th tensor power of
-// the row's ball, which is again in a unit ball. So they lie in an ellipsoid, where they add as squares.
+// GELU and the linear layer after it, in one step (docs/tight.md, lemma 13). A symbol for each neuron lets all their
+// errors point the same way. But the terms of degree k in their Taylor series are one linear function of the k-th
+// tensor power of the row's ball, which is again in a unit ball. So they lie in an ellipsoid, where they add as
+// squares.
 
 namespace deept {
 namespace detail {

@@ -5,8 +5,8 @@
 #include <deept/domain/ellipsoids.hpp>
 #include <deept/transformers/bilinear.hpp>
 
-// The parts of a remainder da . db in which the input's symbols appear (docs/tight.md). Each row of the operands is a
-// run of `depth` consecutive entries.
+// The parts of a remainder da . db in which the input's symbols appear (docs/tight.md, lemma 4). Each row of the
+// operands is a run of `depth` consecutive entries.
 
 namespace deept::detail {
 

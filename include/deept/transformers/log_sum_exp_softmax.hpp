@@ -4,8 +4,8 @@
 #include <deept/domain/noise.hpp>
 #include <deept/transformers/exp.hpp>
 
-// The tight softmax (docs/tight.md). With p the softmax of the centre and d = ds - p . ds, the true weight is exactly
-// exp(log p_j + d_j - rho), where rho = log sum_k p_k exp(d_k) is of second order, and never negative.
+// The tight softmax (docs/tight.md, lemma 6). With p the softmax of the centre and d = ds - p . ds, the true weight is
+// exactly exp(log p_j + d_j - rho), where rho = log sum_k p_k exp(d_k) is of second order, and never negative.
 // Everything is worked out in logarithms, so no score is too wide or too far behind.
 
 namespace deept::detail {

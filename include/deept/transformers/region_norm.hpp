@@ -6,7 +6,8 @@
 #include <deept/transformers/layer_norm.hpp>
 
 // The norm of an input region that nothing else reads. Normalising maps a ball into a cap of the sphere, which is again
-// a ball across u = c / |c|. That ball becomes the input from there on, and leaves no remainder (docs/tight.md).
+// a ball across u = c / |c|. That ball becomes the input from there on, and leaves no remainder (docs/tight.md, lemma
+// 12).
 
 namespace deept::detail {
 

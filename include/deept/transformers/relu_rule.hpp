@@ -7,8 +7,8 @@
 
 namespace deept::detail {
 
-/// ReLU in a backward pass (docs/tight.md). A neuron that can take both signs is `x = c + A xi + e`, with `|e| <=
-/// rest`.
+/// ReLU in a backward pass (docs/tight.md, lemma 15). A neuron that can take both signs is `x = c + A xi + e`, with
+/// `|e| <= rest`.
 ///
 /// Under a positive weight it needs a line below: `a x`, for any `a` in [0, 1]. Under a negative one it needs the
 /// excess `relu(x) - a x` bounded above, which the chord does with a constant. Here that stays a convex function of `A

@@ -4,7 +4,7 @@
 
 #include <deept/transformers/relaxation.hpp>
 
-// Bands for smooth functions whose derivative has no inverse in closed form (docs/tight.md).
+// Bands for smooth functions whose derivative has no inverse in closed form (docs/tight.md, lemma 5).
 
 namespace deept::detail {
 
