@@ -2,56 +2,32 @@
 
 #include <deept/backend/eigen.hpp>
 
+#include "fail.hpp"
 #include "network_engine.hpp"
 
 namespace cli {
+
+extern template deept::AnyModel<deept::EigenBackend<float>> load_model(const Model&);
+
 namespace {
 
 using Float64 = deept::EigenBackend<double>;
 
-template <class N>
 class NetworkReference final : public Reference {
-  static constexpr bool reads_text = std::same_as<N, deept::Bert<Float64>>;
-
  public:
-  explicit NetworkReference(N network) : network_(std::move(network)) {}
+  explicit NetworkReference(deept::AnyModel<Float64> model) : model_(std::move(model)) {}
 
-  std::unique_ptr<Engine> engine(const Settings& settings) const override {
-    return std::make_unique<NetworkEngine<N>>(network_, settings);
+  std::unique_ptr<Engine> engine(const Model& model, const Settings& settings) const override {
+    return float64_engine<deept::EigenBackend<float>>(network_, model, settings);
   }
 
-  Index classes() const override {
-    if constexpr (std::same_as<N, deept::Mlp<Float64>>) {
-      return network_.layers.back().bias.size();
-    } else if constexpr (std::same_as<N, GraphNetwork<Float64>>) {
-      return network_.graph.output_shape().size();
-    } else {
-      return network_.classifier.bias.size();
-    }
-  }
-
-  Index width() const override {
-    if constexpr (requires { network_.position_embeddings; }) return network_.position_embeddings.shape().columns();
-    if constexpr (std::same_as<N, GraphNetwork<Float64>>) return network_.graph.attention_width();
-    return 0;
-  }
-
-  std::optional<deept::Shape> image_shape() const override {
-    if constexpr (reads_text) {
-      return std::nullopt;
-    } else if constexpr (std::same_as<N, GraphNetwork<Float64>>) {
-      return as_image(network_.graph.input_shape());
-    } else {
-      return network_.pixels.mean.shape();
-    }
-  }
+  Index classes() const override { return model_.classes; }
+  Index width() const override { return model_.width; }
+  std::optional<deept::Shape> image_shape() const override { return model_.image_shape; }
 
   deept::Substitutions embed(const std::vector<std::vector<Index>>& ids, std::optional<Index> second) const override {
-    if constexpr (reads_text) {
-      return deept::substitutions(network_, ids, second);
-    } else {
-      fail("this model takes images, not text");
-    }
+    if (!model_.embed) fail("this model takes images, not text");
+    return model_.embed(ids, second);
   }
 
   bool is_misclassified(const Values& input, Index label) const override {
@@ -83,13 +59,14 @@ class NetworkReference final : public Reference {
   }
 
  private:
-  N network_;
+  deept::AnyModel<Float64> model_;
+  deept::AnyNetwork<Float64> network_ = model_.network;
 };
 
 }  // namespace
 
 std::unique_ptr<Reference> load_reference(const Model& model) {
-  return load_as<Float64, Reference, NetworkReference>(model);
+  return std::make_unique<NetworkReference>(load_model<Float64>(model));
 }
 
 }  // namespace cli

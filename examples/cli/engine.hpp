@@ -4,7 +4,6 @@
 #include <optional>
 #include <vector>
 
-#include <deept/verify/confirm.hpp>
 #include <deept/verify/substitution_branching.hpp>
 
 #include "model.hpp"
@@ -28,10 +27,6 @@ class Engine {
   virtual deept::CertifiedMargin certify(const deept::Substitutions& set, Index label) const = 0;
   virtual deept::CertifiedRadius radius(const Values& input, const deept::Perturbation& perturbation, Index label,
                                         const deept::RadiusSearch& search) const = 0;
-  /// Makes a radius that another engine `found` rigorous. Only a float64 engine can.
-  virtual deept::CertifiedRadius confirm(const Values& input, const deept::Perturbation& perturbation, Index label,
-                                         const deept::CertifiedRadius& found,
-                                         const deept::RadiusSearch& search) const = 0;
   virtual std::vector<deept::Explanation> explain(const Values& input, const deept::Perturbation& perturbation,
                                                   double radius) const = 0;
   virtual std::vector<deept::Explanation> explain(const deept::Substitutions& set) const = 0;
@@ -41,7 +36,7 @@ class Engine {
 class Reference : public InputForm {
  public:
   /// An engine on the same weights.
-  virtual std::unique_ptr<Engine> engine(const Settings& settings) const = 0;
+  virtual std::unique_ptr<Engine> engine(const Model& model, const Settings& settings) const = 0;
   virtual bool is_misclassified(const Values& input, Index label) const = 0;
 
   virtual std::optional<deept::Counterexample> attack(const Values& input, const deept::Perturbation& perturbation,

@@ -1,40 +1,25 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <utility>
 
-#include <deept/io/bert_model.hpp>
-#include <deept/io/mlp_model.hpp>
-#include <deept/io/mondeq_model.hpp>
-#include <deept/io/vit_model.hpp>
+#include <deept/verify/policy.hpp>
 
 #include "engine.hpp"
-#include "fail.hpp"
-#include "graph_network.hpp"
+#include "load_model.hpp"
 
 namespace cli {
 
-/// Loads whichever network `model` holds, and hands it to `Wrapper`, an implementation of `Interface`.
-template <deept::Backend B, class Interface, template <class> class Wrapper, class... Arguments>
-std::unique_ptr<Interface> load_as(const Model& model, const Arguments&... arguments) {
-  if (model.graph) return std::make_unique<Wrapper<GraphNetwork<B>>>(load_graph<B>(model), arguments...);
-  const deept::ModelFolder& folder = *model.folder;
-  const std::string type = folder.type();
-  if (type == "bert" || type == "distilbert")
-    return std::make_unique<Wrapper<deept::Bert<B>>>(deept::load_bert<B>(folder), arguments...);
-  if (type == "vit") return std::make_unique<Wrapper<deept::Vit<B>>>(deept::load_vit<B>(folder), arguments...);
-  if (type == "mlp") return std::make_unique<Wrapper<deept::Mlp<B>>>(deept::load_mlp<B>(folder), arguments...);
-  if (type == "mondeq") return std::make_unique<Wrapper<deept::MonDeq<B>>>(deept::load_mondeq<B>(folder), arguments...);
-  fail((folder.path() / "config.json").string(), ": 'model_type' is '", type,
-       "', but must be bert, distilbert, vit, mlp or mondeq");
-}
-
-template <class N>
+/// On the backend `B`. A `scout` searches in float32 for the radii that this confirms.
+template <deept::Backend B, deept::Backend Float32 = B>
 class NetworkEngine final : public Engine {
-  using B = typename N::BackendType;
+  using N = deept::AnyNetwork<B>;
+  using Scout = std::optional<deept::AnyNetwork<Float32>>;
 
  public:
-  NetworkEngine(N network, Settings settings) : network_(std::move(network)), settings_(std::move(settings)) {
+  NetworkEngine(N network, Settings settings, Scout scout = {})
+      : network_(std::move(network)), scout_(std::move(scout)), settings_(std::move(settings)) {
     settings_.schedule.rigorous = settings_.arithmetic == Arithmetic::rigorous;
   }
 
@@ -57,19 +42,14 @@ class NetworkEngine final : public Engine {
 
   deept::CertifiedRadius radius(const Values& input, const deept::Perturbation& perturbation, Index label,
                                 const deept::RadiusSearch& search) const override {
+    if constexpr (deept::Float64Network<N>) {
+      if (scout_) {
+        return deept::scouted_radius(*scout_, network_, {input.shape, input.numbers}, perturbation, label,
+                                     settings_.schedule, search);
+      }
+    }
     return deept::certified_radius(network_, {input.shape, input.numbers}, perturbation, label, settings_.schedule,
                                    search);
-  }
-
-  deept::CertifiedRadius confirm(const Values& input, const deept::Perturbation& perturbation, Index label,
-                                 const deept::CertifiedRadius& found,
-                                 const deept::RadiusSearch& search) const override {
-    if constexpr (deept::Float64Network<N>) {
-      return deept::confirm_radius(network_, {input.shape, input.numbers}, perturbation, label, found,
-                                   settings_.schedule, search);
-    } else {
-      fail("a float32 engine cannot confirm a radius");
-    }
   }
 
   std::vector<deept::Explanation> explain(const Values& input, const deept::Perturbation& perturbation,
@@ -105,7 +85,26 @@ class NetworkEngine final : public Engine {
   }
 
   N network_;
+  Scout scout_;
   Settings settings_;
 };
+
+template <deept::Backend B>
+std::unique_ptr<Engine> float32_engine(deept::AnyNetwork<B> network, const Settings& settings) {
+  return std::make_unique<NetworkEngine<B>>(std::move(network), settings);
+}
+
+/// `network` is `model` in float64.
+template <deept::Backend Float32, deept::Backend B>
+std::unique_ptr<Engine> float64_engine(deept::AnyNetwork<B> network, const Model& model, const Settings& settings) {
+  std::optional<deept::AnyNetwork<Float32>> scout;
+  try {
+    if (settings.command == Command::radius && settings.arithmetic == Arithmetic::rigorous)
+      scout = load_model<Float32>(model).network;
+  } catch (const deept::FileError&) {
+    scout = std::nullopt;  // float32 cannot hold the weights, so the whole search is rigorous
+  }
+  return std::make_unique<NetworkEngine<B, Float32>>(std::move(network), settings, std::move(scout));
+}
 
 }  // namespace cli

@@ -348,16 +348,16 @@ std::optional<Settings> parse_arguments(int argc, char** argv) {
 }
 
 void suit_defaults(Settings& s, Index width) {
-  if (width <= 256) return;
-  // A pass takes up to minutes here, and certified radii are far smaller, above all under the paper's methods.
+  const deept::Policy policy = deept::policy_for(width, s.norm, s.schedule.defaults.method);
+  if (!policy.is_wide) return;
   if (!s.max_symbols_given) {
-    s.schedule.defaults.max_symbols = 0;
-    for (auto& layer : s.schedule.layers) layer.second.max_symbols = 0;
+    s.schedule.defaults.max_symbols = policy.schedule.defaults.max_symbols;
+    for (auto& layer : s.schedule.layers) layer.second.max_symbols = policy.schedule.defaults.max_symbols;
   }
-  if (!s.narrowings_given) s.schedule.narrowings = 0;
+  if (!s.narrowings_given) s.schedule.narrowings = policy.schedule.narrowings;
   if (!s.jobs) s.jobs = 1;
-  if (!s.tolerance) s.tolerance = 0.1;
-  if (!s.start) s.start = first_guess(s.norm) / (s.method == "tight" ? 20 : 2000);
+  if (!s.tolerance) s.tolerance = policy.search.tolerance;
+  if (!s.start) s.start = policy.search.start;
 }
 
 }  // namespace cli

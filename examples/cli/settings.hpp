@@ -5,8 +5,7 @@
 #include <vector>
 
 #include <deept/domain/norm.hpp>
-#include <deept/graph/schedule.hpp>
-#include <deept/verify/radius_search.hpp>
+#include <deept/verify/policy.hpp>
 
 namespace cli {
 
@@ -86,11 +85,8 @@ inline bool needs_mondeq(const Settings& settings) {
 /// Empty after `--help` or `--version`, which it answers. Throws `deept::ArgumentError` for bad usage.
 std::optional<Settings> parse_arguments(int argc, char** argv);
 
-/// Where a search starts without a neighbour's radius. Balls of these radii reach about equally far in a random
-/// direction.
-inline double first_guess(deept::NormKind norm) {
-  return norm == deept::NormKind::l1 ? 0.5 : norm == deept::NormKind::l2 ? 0.1 : 0.01;
-}
+/// Where a search starts without a neighbour's radius, unless the model is wide.
+inline double first_guess(deept::NormKind norm) { return deept::policy_for(0, norm).search.start; }
 
 /// A search from `start`, to the tolerance that `settings` ask for.
 inline deept::RadiusSearch search_from(double start, const Settings& settings, double seconds) {

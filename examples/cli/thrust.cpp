@@ -6,9 +6,9 @@
 #include "network_engine.hpp"
 
 std::unique_ptr<cli::Engine> cli::load_thrust(const Model& model, const Settings& settings) {
-  return settings.arithmetic != Arithmetic::float32
-             ? load_as<deept::ThrustBackend<double>, Engine, NetworkEngine>(model, settings)
-             : load_as<deept::ThrustBackend<float>, Engine, NetworkEngine>(model, settings);
+  using Float32 = deept::ThrustBackend<float>;
+  if (settings.arithmetic == Arithmetic::float32) return float32_engine(load_model<Float32>(model).network, settings);
+  return float64_engine<Float32>(load_model<deept::ThrustBackend<double>>(model).network, model, settings);
 }
 #else
 #include "engine.hpp"

@@ -14,8 +14,6 @@ namespace {
 constexpr double grace_seconds = 0.4;
 /// The share of the time for bounds where an attack follows.
 constexpr double share_before_attack = 0.7;
-/// The share of that for a search in float32. Its last attempt then takes over twice as long again to confirm.
-constexpr double share_for_scouting = 0.4;
 
 /// What `--timeout` leaves for the bounds of the result in hand.
 double seconds_for_bounds(const Settings& settings) {
@@ -30,7 +28,8 @@ Witness witness_of(const deept::Counterexample& found, const Input& input, const
 
 std::unique_ptr<Engine> load_engine(const Settings& settings, const Model& model, const Reference& reference) {
   if (settings.thrust) return load_thrust(model, settings);
-  return settings.arithmetic == Arithmetic::float32 ? load_eigen_float32(model, settings) : reference.engine(settings);
+  return settings.arithmetic == Arithmetic::float32 ? load_eigen_float32(model, settings)
+                                                    : reference.engine(model, settings);
 }
 
 }  // namespace
@@ -42,16 +41,7 @@ Verifier::Verifier(const Settings& settings, const Model& model, const Reference
       sentences_(model.sentences),
       inference_(model.inference),
       engine_(load_engine(settings, model, reference)),
-      mondeq_(model.graph ? nullptr : load_mondeq_method(*model.folder, settings)) {
-  if (settings.command != Command::radius || settings.arithmetic != Arithmetic::rigorous || mondeq_) return;
-  Settings quick = settings;
-  quick.arithmetic = Arithmetic::float32;
-  try {
-    scout_ = load_engine(quick, model, reference);
-  } catch (const deept::FileError&) {
-    scout_ = nullptr;  // float32 cannot hold the weights, so the whole search is rigorous
-  }
-}
+      mondeq_(model.graph ? nullptr : load_mondeq_method(*model.folder, settings)) {}
 
 void Verifier::run(const Job& job, const Input& input, const Emit& emit) const {
   Stopwatch watch;
@@ -179,19 +169,8 @@ void Verifier::certify_synonyms(const Input& input, Result& result) const {
 
 deept::CertifiedRadius Verifier::search(const Input& input, double guess, const Result& result) const {
   if (mondeq_) return mondeq_->radius(input.values, *result.label, guess);
-  const double seconds = seconds_for_bounds(settings_);
-  if (!scout_)
-    return engine_->radius(input.values, perturbation(result), *result.label, search_from(guess, settings_, seconds));
-  const Stopwatch watch;
-  deept::CertifiedRadius found;
-  try {
-    found = scout_->radius(input.values, perturbation(result), *result.label,
-                           search_from(guess, settings_, share_for_scouting * seconds));
-  } catch (const deept::ArgumentError&) {
-    found = {};  // the model may be beyond float32 alone; if not, the next call says what is wrong
-  }
-  return engine_->confirm(input.values, perturbation(result), *result.label, found,
-                          search_from(guess, settings_, std::max(seconds - watch.seconds(), 0.0)));
+  return engine_->radius(input.values, perturbation(result), *result.label,
+                         search_from(guess, settings_, seconds_for_bounds(settings_)));
 }
 
 void Verifier::find_radius(const Input& input, double guess, Result& result) const {

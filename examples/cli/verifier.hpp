@@ -36,7 +36,6 @@ class Verifier {
   std::shared_ptr<const SentenceGraphs> sentences_;  ///< if not null, `reference_` is for one sentence's length alone
   std::optional<deept::FloatType> inference_;
   std::unique_ptr<Engine> engine_;
-  std::unique_ptr<Engine> scout_;         ///< if not null, searches in float32 for a radius that `engine_` confirms
   std::unique_ptr<MonDeqMethod> mondeq_;  ///< if not null, takes over from `engine_` on balls
 };
 

@@ -7,6 +7,7 @@
 #include <deept/backend/float_type.hpp>
 #include <deept/domain/multi_norm_zonotope.hpp>
 #include <deept/graph/trace.hpp>
+#include <deept/networks/any_network.hpp>
 
 namespace deept {
 
@@ -36,13 +37,6 @@ concept RigorousNetwork =
     Float64Network<N> && requires(const N& network, MultiNormZonotope<Rigorous<typename N::BackendType>, L2> x) {
       propagate(network, x, Schedule());
     };
-
-/// The type in which the network's own runtime takes an input: a graph says, and most others take float32.
-template <Network N>
-FloatType input_type_of(const N& network) {
-  if constexpr (requires { FloatType{network.types().input}; }) return network.types().input;
-  return FloatType::float32;
-}
 
 /// `propagate`, with the passes.
 template <Network N, Zonotope Z>

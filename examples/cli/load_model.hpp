@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include <deept/io/any_model.hpp>
 #include <deept/io/pixel_settings.hpp>
 #include <deept/networks/graph.hpp>
 
@@ -39,13 +40,16 @@ inline deept::Shape as_image(const deept::Shape& input) {
   return is_flat ? deept::Shape{input.size()} : deept::Shape(extents);
 }
 
+/// `model` on a backend. An ONNX model that reads text must have one sentence's graph.
 template <deept::Backend B>
-GraphNetwork<B> load_graph(const Model& model) {
+deept::AnyModel<B> load_model(const Model& model) {
+  if (!model.graph) return deept::load_model<B>(*model.folder);
   try {
+    const deept::Shape input = as_image(model.graph->input_shape());
     GraphNetwork<B> network{deept::Graph<B>(*model.graph)};
-    if (model.folder)
-      network.pixels = deept::load_pixel_normalisation<B>(*model.folder, as_image(model.graph->input_shape()));
-    return network;
+    if (model.folder) network.pixels = deept::load_pixel_normalisation<B>(*model.folder, input);
+    const Index width = network.graph.attention_width();
+    return {deept::AnyNetwork<B>(std::move(network)), model.graph->output_shape().size(), width, input};
   } catch (const deept::ArgumentError&) {
     throw deept::FileError(model.path + ": a weight is too large for this arithmetic");
   }
