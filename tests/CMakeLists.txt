@@ -53,6 +53,13 @@ if(DEEPT_THRUST)
   set_tests_properties(thrust_tests PROPERTIES COST 3 ENVIRONMENT "OMP_NUM_THREADS=1")
 endif()
 
+set(DEEPT_ONE_TEST "" CACHE FILEPATH "A test file for the target one_test, which compiles only what that file uses")
+if(DEEPT_ONE_TEST)
+  deept_program(one_test HEADER_ONLY SOURCES ${DEEPT_ONE_TEST}
+    LIBRARIES test_main $<TARGET_NAME_IF_EXISTS:deept::io> $<TARGET_NAME_IF_EXISTS:deept::onnx>)
+  target_compile_definitions(one_test PRIVATE DEEPT_ONNX_MODELS="${CMAKE_CURRENT_BINARY_DIR}/onnx_models")
+endif()
+
 if(DEEPT_IO)
   deept_tests(io_tests "HEADER_ONLY;SOURCES" io)
   target_link_libraries(io_tests PRIVATE deept::io)
