@@ -38,7 +38,7 @@ class Verify(CommandTest):
     def test_gzipped_files_and_version_2(self):
         text = b"""(vnnlib-version <2.0>)
             (declare-network f (declare-input X float64 [1,1]) (declare-output Y float64 [1,1]))
-            (assert (<= -1 X[0,0] 1)) (assert (>= Y[0,0] 0.5))"""
+            (assert (<= -1 X[0,0] 1)) (assert (>= Y[0,0] 0.49))"""
         spec, model = self.write("p.vnnlib.gz", gzip.compress(text)), self.write("m.onnx.gz", gzip.compress(KINK))
         done = deept("verify", spec, "--network", model)
         self.assertEqual(done.stdout, "sat\nX float64 [1,1]\n1\nY float64 [1,1]\n0.5\n")

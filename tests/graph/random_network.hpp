@@ -9,6 +9,15 @@
 
 namespace deept::test {
 
+/// A relaxation of the user's own, with state: `factor x^2`.
+struct Parabola {
+  double factor;
+  DEEPT_HD Relaxation<double> operator()(double lower, double upper) const {
+    const auto band = SquareRelaxation{}(lower, upper);
+    return {factor * band.slope, factor * band.offset, factor * band.radius};
+  }
+};
+
 /// Made of blocks that the passes look for, in which any later step may also read a value from the middle.
 template <Zonotope Z>
 class RandomNetwork {
@@ -59,15 +68,6 @@ class RandomNetwork {
     std::vector<Index> operands;
     std::function<Z(Zs, O)> transformer;
     std::function<Matrix(Ms)> function;
-  };
-
-  /// A relaxation of the user's own, with state: `factor x^2`.
-  struct Parabola {
-    double factor;
-    DEEPT_HD Relaxation<double> operator()(double lower, double upper) const {
-      const auto band = SquareRelaxation{}(lower, upper);
-      return {factor * band.slope, factor * band.offset, factor * band.radius};
-    }
   };
 
   Index pick(Index count) { return static_cast<Index>(random_() % count); }
