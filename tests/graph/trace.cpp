@@ -99,14 +99,50 @@ TEST_CASE("a network that a graph cannot hold runs eagerly", "[graph]") {
           message_of<Error>([&] { most = bounds(z).upper[0]; });
           return z * most;
         }) == 2);
+  CHECK(calls_of([](const Z2& z) {
+          try {
+            return z * bounds(z).upper;
+          } catch (const std::exception& error) {
+            throw std::runtime_error(error.what());
+          }
+        }) == 2);
+  CHECK(calls_of([](const Z2& z) {
+          return run_traced([](Z2 y) { return relu(std::move(y)); }, z, Schedule::combined());
+        }) == 2);
   std::optional<Z2> kept;
   CHECK(calls_of([&](const Z2& z) { return *(kept = relu(z)); }) == 2);
 #ifndef __CUDACC__
+  CHECK(calls_of([](Z2 z) {
+          static double slope = 0;
+          for (const double each : {2, 3}) {
+            slope = each;
+            z = elementwise(z, [](double, double) { return Relaxation<double>{slope, 0, 0}; });
+          }
+          return z;
+        }) == 2);
   CHECK(calls_of([](const Z2& z) {
           const double slope = 2;
           return elementwise(z, [&, local = &slope](double, double) { return Relaxation<double>{*local, 0, 0}; });
         }) == 2);
 #endif
+}
+
+struct NeverTraced {
+  using BackendType = Float64;
+  static constexpr bool traceable = false;
+  int* calls;
+};
+
+template <Zonotope Z>
+Z propagate(const NeverTraced& network, Z x, const Schedule&) {
+  ++*network.calls;
+  return bounds(x).upper[0] > 0 ? x : -x;
+}
+
+TEST_CASE("a network can refuse to be traced", "[graph]") {
+  int calls = 0;
+  check_close(certify(NeverTraced{&calls}, Eigen::Vector2d(1, 0), {NormKind::l1}, 0.25, 0).margin, 0.75);
+  CHECK(calls == 1);
 }
 
 TEST_CASE("a step keeps options of its own, and otherwise follows its layer", "[graph]") {

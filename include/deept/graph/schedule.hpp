@@ -46,8 +46,7 @@ struct Schedule {
   /// A network calls this with each layer's output. Throws `Interrupted` if it is time to stop.
   template <Zonotope Z>
   void report(const Z& output) const {
-    const detail::TracedValue& traced = traced_value_of(output);
-    if (traced.tape) return static_cast<detail::Tape&>(*traced.tape).report(traced.node);
+    if (detail::is_traced(output)) return detail::tape_of(output).report(traced_value_of(output).node);
     if (interrupted && interrupted()) throw Interrupted();
     if (on_unbounded && detail::has_infinite_bound(form_of(output))) on_unbounded("");
     if (observer) observer(explain(output));

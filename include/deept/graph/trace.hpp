@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <limits>
 #include <memory>
@@ -18,6 +19,7 @@ template <Zonotope Z>
 std::optional<Graph<BackendOf<Z>>> trace(const std::function<Z(Z)>& network, const Shape& shape,
                                          const Schedule& schedule, GraphTypes types = {}) {
   const auto tape = std::make_shared<Tape>(schedule.defaults);
+  tape->schedule = &schedule;
   Index output = 0;
   Shape output_shape = shape;
   try {
@@ -27,12 +29,28 @@ std::optional<Graph<BackendOf<Z>>> trace(const std::function<Z(Z)>& network, con
     output_shape = y.shape();
   } catch (const Untraceable&) {
     return std::nullopt;
+  } catch (...) {
+    if (!tape->failed) throw;  // the network may have wrapped that exception in one of its own
   }
   if (tape->failed || tape.use_count() > 1) return std::nullopt;  // or the network kept a value, to read later
+  if (!std::ranges::all_of(tape->tests, [](const auto& test) { return test(); })) return std::nullopt;
   constexpr Index no_budget = std::numeric_limits<Index>::max();
   const GraphSpec spec(recognised(std::move(tape->nodes), output, no_budget, schedule.skipped_passes), output_shape,
                        types);
   return Graph<BackendOf<Z>>(spec, schedule.skipped_passes);
+}
+
+/// Whether a function under `schedule` can be a part of the graph on `tape`, which has one schedule for all its nodes.
+inline bool can_join(const Tape& tape, const Schedule& schedule) {
+  return tape.schedule == &schedule || (schedule.defaults == tape.defaults && schedule.layers.empty() &&
+                                        schedule.skipped_passes.empty() && !schedule.observer && !schedule.interrupted);
+}
+
+/// `propagate`, unless `x` is traced and the network has `static constexpr bool traceable = false`.
+template <class N, Zonotope Z>
+Z steps_of(const N& network, Z x, const Schedule& schedule) {
+  if constexpr (requires { requires !N::traceable; }) traced_value_of(x).require_numbers();
+  return propagate(network, std::move(x), schedule);
 }
 
 }  // namespace detail
@@ -45,7 +63,8 @@ std::optional<Graph<BackendOf<Z>>> trace(const std::function<Z(Z)>& network, con
 /// point has no bounds to tighten, so it always does.
 template <Zonotope Z>
 Z run_traced(const std::type_identity_t<std::function<Z(Z)>>& network, Z x, const Schedule& schedule = {}) {
-  if (detail::is_traced(x) || form_of(x).is_point()) return network(std::move(x));
+  const bool joins = detail::is_traced(x) && detail::can_join(detail::tape_of(x), schedule);
+  if (joins || form_of(x).is_point()) return network(std::move(x));  // a trace that it cannot join ends here
   const auto graph = detail::trace<Z>(network, x.shape(), schedule);
   return graph ? Z(detail::run_graph(*graph, form_of(std::move(x)), schedule)) : network(std::move(x));
 }

@@ -5,8 +5,7 @@
 #include <memory>
 #include <utility>
 
-#include <deept/graph/graph_spec.hpp>
-#include <deept/graph/schedule.hpp>
+#include <deept/graph/trace.hpp>
 
 namespace deept {
 namespace detail {
@@ -38,7 +37,9 @@ class AnyNetwork {
     requires std::same_as<typename N::BackendType, B> && (!std::same_as<N, AnyNetwork>)
   explicit AnyNetwork(N network) : types_{detail::input_type_of(network)} {
     const auto pass = [held = std::make_shared<const N>(std::move(network))]<Zonotope Z>(
-                          Z x, const Schedule& schedule) -> Z { return propagate(*held, std::move(x), schedule); };
+                          Z x, const Schedule& schedule) -> Z {
+      return detail::steps_of(*held, std::move(x), schedule);
+    };
     plain_ = pass;
     rigorous_ = pass;
   }

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <bit>
+#include <cstdint>
 #include <string>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include <deept/domain/linear_maps.hpp>
 #include <deept/transformers/relaxation.hpp>
@@ -80,6 +83,18 @@ constexpr bool is_self_contained() {
   }
 }
 
+/// The bits of a relaxation's bands on a few intervals. They change if it reads a variable that has changed.
+template <class Relax>
+[[gnu::noinline]] std::vector<std::uint64_t> fingerprint_of(const Relax& relax) {
+  std::vector<std::uint64_t> bits;
+  for (const auto& [lower, upper] : {std::pair(-1.3, 2.1), {0.2, 0.7}, {-0.7, -0.2}, {-1e3, 7e2}}) {
+    const auto band = relax(lower, upper);
+    for (const double number : {band.slope, band.offset, band.radius})
+      bits.push_back(std::bit_cast<std::uint64_t>(number));
+  }
+  return bits;
+}
+
 }  // namespace detail
 
 /// Applies a function to each entry, given its relaxation: `relax(lower, upper)` returns a `Relaxation` that holds
@@ -93,6 +108,8 @@ template <Zonotope Z, class Relax>
 Z elementwise(Z x, Relax relax, std::string label = "elementwise") {
   if constexpr (detail::is_self_contained<Relax>()) {
     if (detail::is_traced(x)) {
+      detail::tape_of(x).depend_on(
+          [relax, before = detail::fingerprint_of(relax)] { return detail::fingerprint_of(relax) == before; });
       return detail::traced_custom_step(x, x.shape(), true, [=](detail::AffineForm<BackendOf<Z>> form) {
         return detail::elementwise(std::move(form), relax, label);
       });

@@ -110,6 +110,7 @@ bool has_wide_ellipsoids(const AffineForm<B>& x, const Options& options) {
 
 template <Backend B>
 AffineForm<B> reduced(AffineForm<B> x, const Options& options) {
+  require(options.max_symbols >= 0, "reduce_symbols: max_symbols must not be negative, but is ", options.max_symbols);
   Index errors = 0;
   for (const auto& block : x.blocks) errors += block.layout.kind().is_input ? 0 : symbol_count(block);
   const bool in_vain = has_wide_ellipsoids(x, options) && errors <= x.size();
@@ -137,8 +138,6 @@ AffineForm<B> reduced(AffineForm<B> x, const Options& options) {
 /// Throws if the limit is negative.
 template <Zonotope Z>
 Z reduce_symbols(Z x, const Options& options) {
-  detail::require(options.max_symbols >= 0, "reduce_symbols: max_symbols must not be negative, but is ",
-                  options.max_symbols);
   if (detail::is_traced(x)) return detail::traced_step(detail::op::Reduce{}, x, {options});
   return Z(detail::reduced(form_of(std::move(x)), options));
 }

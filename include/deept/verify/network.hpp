@@ -44,7 +44,7 @@ Z propagate_traced(const N& network, Z x, const Schedule& schedule) {
   if constexpr (std::same_as<N, Graph<BackendOf<Z>>>) {
     return propagate(network, std::move(x), schedule);
   } else {
-    return run_traced([&](Z z) -> Z { return propagate(network, std::move(z), schedule); }, std::move(x), schedule);
+    return run_traced([&](Z z) { return steps_of(network, std::move(z), schedule); }, std::move(x), schedule);
   }
 }
 
@@ -79,7 +79,7 @@ class RepeatedInference {
   }
 
  private:
-  Point eagerly(Point x) const { return propagate(network_, std::move(x), Schedule()); }
+  Point eagerly(Point x) const { return steps_of(network_, std::move(x), Schedule()); }
 
   const N& network_;
   std::optional<Graph<typename N::BackendType>> graph_;

@@ -56,7 +56,7 @@ Verification verify(const N& network, const Shape& input, const Property& proper
   const detail::Deadline deadline = detail::Deadline(options.seconds).or_sooner(detail::Deadline::of_this_thread());
   if constexpr (!std::same_as<N, Graph<B>>) {
     using Z = typename Subject<B>::Region;
-    const auto steps = [&](Z x) -> Z { return propagate(network, std::move(x), options.schedule); };
+    const auto steps = [&](Z x) { return detail::steps_of(network, std::move(x), options.schedule); };
     try {
       if (const auto graph = detail::trace<Z>(steps, input, options.schedule, {detail::input_type_of(network)}))
         return verify(*graph, input, property, options);

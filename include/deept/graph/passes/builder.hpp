@@ -125,7 +125,7 @@ class Builder {
   void report(Index node) { nodes_[node].reports = true; }
 
   Index gather(Index x, Ids source, const Shape& shape) {
-    if (const auto* inner = nodes_[x].as<op::Gather>()) {
+    if (const auto* inner = nodes_[x].as<op::Gather>(); inner != nullptr && !nodes_[x].reports) {
       for (auto& e : source) e = e < 0 ? e : inner->source[e];
       x = operand(x);
     }

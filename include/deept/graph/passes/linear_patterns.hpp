@@ -17,6 +17,7 @@ inline std::optional<SpecNode> gelu_then_linear(const Neighbours& graph, const S
   SpecNode node = last;
   node.operation = op::GeluLinear{*gelu};
   node.operands = before.operands;
+  node.options = before.options;
   return node;
 }
 

@@ -51,7 +51,7 @@ inline std::optional<SpecNode> block_between_norms(const Neighbours& graph, cons
     const Index hidden = project->operands[0];
     const auto expand =
         graph[hidden].is_relu() && graph.is_inner(hidden) ? graph.dense_layer(graph[hidden].operands[0]) : std::nullopt;
-    if (!expand || expand->operands[0] != y) continue;
+    if (!expand || expand->operands[0] != y || graph[y].options != last.options) continue;
     const Nodes parts{graph[y], *expand, *project, last};
     if (std::ranges::all_of(parts, [&](const SpecNode& part) { return part.shape.rows() == last.shape.rows(); }))
       return SpecNode{op::PostponedNorm{}, graph[y].operands, last.shape, {}, false, {}, {}, last.options, parts};

@@ -31,6 +31,14 @@ struct Tape : TraceState {
     nodes[node].reports = true;
   }
 
+  /// Adds a test that must still pass when the network has returned.
+  void depend_on(std::function<bool()> test) {
+    const std::scoped_lock lock(mutex);
+    tests.push_back(std::move(test));
+  }
+
+  const void* schedule = nullptr;  ///< that it is traced under
+  std::vector<std::function<bool()>> tests;
   Options defaults;  ///< a step that is given these follows its layer's options instead
   Nodes nodes;
   std::mutex mutex;
@@ -39,6 +47,12 @@ struct Tape : TraceState {
 template <Zonotope... Z>
 bool is_traced(const Z&... values) {
   return ((traced_value_of(values).tape != nullptr) || ...);
+}
+
+/// That of a traced value.
+template <Zonotope Z>
+Tape& tape_of(const Z& x) {
+  return static_cast<Tape&>(*traced_value_of(x).tape);
 }
 
 /// What an `op::Custom` node runs.
@@ -67,7 +81,7 @@ template <Zonotope Z>
                                 StepExtras extras = {}) {
   const auto first = std::ranges::find_if(operands, [](const Z& x) { return is_traced(x); });
   const std::shared_ptr<TraceState> state = traced_value_of(*first).tape;
-  Tape& tape = static_cast<Tape&>(*state);
+  Tape& tape = tape_of(*first);
   SpecNode node{.operation = std::move(operation),
                 .operands = {},
                 .shape = shape,
