@@ -2,7 +2,7 @@
 
 #include <benchmark/benchmark.h>
 
-#include <deept/domain/margin.hpp>
+#include <deept/verify/margin.hpp>
 #include <deept/verify/mondeq.hpp>
 
 namespace {

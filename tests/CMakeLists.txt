@@ -45,7 +45,7 @@ function(deept_tests name kind)
     ENVIRONMENT_MODIFICATION ASAN_OPTIONS=set:allocator_may_return_null=1:malloc_context_size=2)
 endfunction()
 
-set(numeric backend domain transformers graph networks verify)
+set(numeric backend domain backward transformers graph networks verify)
 deept_tests(eigen_tests SOURCES ${numeric} mondeq property)  # those two mostly run on the host
 if(DEEPT_THRUST)
   deept_tests(thrust_tests THRUST_SOURCES ${numeric})

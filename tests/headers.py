@@ -18,11 +18,16 @@ class Headers(unittest.TestCase):
         self.assertEqual([name for name in macros if not name.startswith("DEEPT_")], [])
 
     def test_includes_go_one_way(self):
-        order = ["backend", "domain", "transformers", "graph", "networks", "verify", "io"]
+        order = ["backend", "domain", "backward", "transformers", "graph", "networks", "verify", "io"]
         for rank, folder in enumerate(order):
             for header in (INCLUDE / "deept" / folder).rglob("*.hpp"):
                 used = re.findall(r"#include <deept/(\w+)/", header.read_text())
                 self.assertLessEqual(set(used), set(order[: rank + 1]), header)
+
+    def test_a_folder_lists_only_what_users_may_include(self):
+        for header in (INCLUDE / "deept").glob("*/*.hpp"):
+            namespaces = re.findall(r"^namespace ([\w:]+) {", header.read_text(), re.MULTILINE)
+            self.assertIn(namespaces[:1], ([], ["deept"]), header)
 
     def test_one_header_knows_protobuf(self):
         knowing = [header.name for header in INCLUDE.rglob("*.hpp") if re.search("onnx_pb|Proto", header.read_text())]

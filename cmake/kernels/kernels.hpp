@@ -5,9 +5,9 @@
 
 #include <deept/backend/eigen.hpp>
 #include <deept/networks/graph.hpp>
-#include <deept/transformers/region_norm.hpp>
-#include <deept/transformers/row_deviations.hpp>
-#include <deept/verify/attempt.hpp>
+#include <deept/transformers/tight/region_norm.hpp>
+#include <deept/transformers/tight/row_deviations.hpp>
+#include <deept/verify/attempts/attempt.hpp>
 #include <deept/verify/verify.hpp>
 #include <deept/zonotope.hpp>
 

@@ -3,12 +3,12 @@
 // The domain, every transformer and the CPU backend. Needs Eigen alone.
 
 #include <deept/backend/eigen.hpp>
+#include <deept/backward/gradient.hpp>
 #include <deept/domain/bounds.hpp>
 #include <deept/domain/explain.hpp>
-#include <deept/domain/gradient.hpp>
-#include <deept/domain/margin.hpp>
 #include <deept/domain/multi_norm_zonotope.hpp>
 #include <deept/domain/symbols.hpp>
+#include <deept/transformers/activate_then_linear.hpp>
 #include <deept/transformers/activation.hpp>
 #include <deept/transformers/allow_rounding.hpp>
 #include <deept/transformers/arithmetic.hpp>
@@ -20,7 +20,6 @@
 #include <deept/transformers/erf.hpp>
 #include <deept/transformers/exp.hpp>
 #include <deept/transformers/gelu.hpp>
-#include <deept/transformers/gelu_series.hpp>
 #include <deept/transformers/inverse_sqrt.hpp>
 #include <deept/transformers/layer_norm.hpp>
 #include <deept/transformers/leaky_relu.hpp>
@@ -41,3 +40,4 @@
 #include <deept/transformers/sqrt.hpp>
 #include <deept/transformers/square.hpp>
 #include <deept/transformers/tanh.hpp>
+#include <deept/verify/margin.hpp>

@@ -1,4 +1,4 @@
-#include <deept/backend/buffer.hpp>
+#include <deept/backend/memory/buffer.hpp>
 
 #include "support/zonotopes.hpp"
 

@@ -1,4 +1,4 @@
-#include <deept/backend/blas_call.hpp>
+#include <deept/backend/device/blas_call.hpp>
 
 #include "support/zonotopes.hpp"
 

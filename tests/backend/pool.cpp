@@ -1,4 +1,4 @@
-#include <deept/backend/pool.hpp>
+#include <deept/backend/memory/pool.hpp>
 
 #include "support/zonotopes.hpp"
 

@@ -1,4 +1,4 @@
-#include <deept/domain/block.hpp>
+#include <deept/domain/storage/block.hpp>
 
 #include "support/soundness.hpp"
 

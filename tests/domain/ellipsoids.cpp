@@ -1,4 +1,4 @@
-#include <deept/domain/ellipsoids.hpp>
+#include <deept/domain/ellipsoids/ellipsoids.hpp>
 
 #include "support/soundness.hpp"
 

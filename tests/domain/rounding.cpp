@@ -1,4 +1,4 @@
-#include <deept/domain/rounding.hpp>
+#include <deept/domain/rounding/charges.hpp>
 #include <deept/verify/confirm.hpp>
 
 #include "support/exact.hpp"

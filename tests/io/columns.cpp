@@ -1,4 +1,4 @@
-#include <deept/io/columns.hpp>
+#include <deept/io/tables/columns.hpp>
 
 #include "support/catch.hpp"
 

@@ -1,4 +1,4 @@
-#include <deept/io/encoding.hpp>
+#include <deept/io/files/encoding.hpp>
 
 #include "io/bytes.hpp"
 #include "io/temp_dir.hpp"

@@ -1,4 +1,4 @@
-#include <deept/io/file.hpp>
+#include <deept/io/files/file.hpp>
 
 #include "io/bytes.hpp"
 #include "io/temp_dir.hpp"

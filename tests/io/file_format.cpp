@@ -1,4 +1,4 @@
-#include <deept/io/file_format.hpp>
+#include <deept/io/files/file_format.hpp>
 
 #include "io/bytes.hpp"
 #include "io/jpeg_bytes.hpp"

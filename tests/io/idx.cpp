@@ -1,4 +1,4 @@
-#include <deept/io/idx.hpp>
+#include <deept/io/arrays/idx.hpp>
 
 #include "io/bytes.hpp"
 #include "support/catch.hpp"

@@ -1,4 +1,4 @@
-#include <deept/io/jpeg.hpp>
+#include <deept/io/pictures/jpeg.hpp>
 
 #include "io/jpeg_bytes.hpp"
 #include "support/catch.hpp"

@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <string>
 
-#include <deept/io/jpeg.hpp>
+#include <deept/io/pictures/jpeg.hpp>
 
 namespace deept::test {
 

@@ -1,4 +1,4 @@
-#include <deept/io/json.hpp>
+#include <deept/io/files/json.hpp>
 
 #include "io/bytes.hpp"
 #include "io/temp_dir.hpp"

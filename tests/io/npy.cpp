@@ -1,4 +1,4 @@
-#include <deept/io/npy.hpp>
+#include <deept/io/arrays/npy.hpp>
 
 #include "io/bytes.hpp"
 #include "support/catch.hpp"

@@ -1,4 +1,4 @@
-#include <deept/io/npz.hpp>
+#include <deept/io/arrays/npz.hpp>
 
 #include "io/bytes.hpp"
 #include "io/temp_dir.hpp"

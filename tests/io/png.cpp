@@ -1,4 +1,4 @@
-#include <deept/io/png.hpp>
+#include <deept/io/pictures/png.hpp>
 
 #include "io/bytes.hpp"
 #include "support/catch.hpp"

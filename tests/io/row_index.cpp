@@ -1,4 +1,4 @@
-#include <deept/io/row_index.hpp>
+#include <deept/io/tables/row_index.hpp>
 
 #include "io/temp_dir.hpp"
 #include "support/catch.hpp"

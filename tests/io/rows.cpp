@@ -1,4 +1,4 @@
-#include <deept/io/rows.hpp>
+#include <deept/io/tables/rows.hpp>
 
 #include "support/catch.hpp"
 

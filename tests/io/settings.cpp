@@ -1,4 +1,4 @@
-#include <deept/io/settings.hpp>
+#include <deept/io/folders/settings.hpp>
 
 #include <deept/backend/eigen.hpp>
 #include <deept/io/bert_model.hpp>

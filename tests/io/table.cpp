@@ -1,4 +1,4 @@
-#include <deept/io/table.hpp>
+#include <deept/io/tables/table.hpp>
 
 #include "support/catch.hpp"
 

@@ -1,4 +1,4 @@
-#include <deept/io/text.hpp>
+#include <deept/io/files/text.hpp>
 
 #include "support/catch.hpp"
 

@@ -1,6 +1,6 @@
 #include <deept/transformers/layer_norm.hpp>
-#include <deept/transformers/postponed_norm.hpp>
-#include <deept/transformers/region_norm.hpp>
+#include <deept/transformers/tight/postponed_norm.hpp>
+#include <deept/transformers/tight/region_norm.hpp>
 
 #include "support/plain.hpp"
 #include "support/soundness.hpp"

@@ -1,6 +1,6 @@
 #include <deept/verify/attack.hpp>
+#include <deept/verify/attempts/narrowing.hpp>
 #include <deept/verify/certify.hpp>
-#include <deept/verify/narrowing.hpp>
 
 #include "support/plain.hpp"
 #include "support/soundness.hpp"

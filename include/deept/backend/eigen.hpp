@@ -5,10 +5,10 @@
 #include <cstring>
 
 #include <deept/backend/backend.hpp>
-#include <deept/backend/host_memory.hpp>
-#include <deept/backend/host_product.hpp>
+#include <deept/backend/host/product.hpp>
+#include <deept/backend/memory/host_memory.hpp>
+#include <deept/backend/memory/pool.hpp>
 #include <deept/backend/openmp.hpp>
-#include <deept/backend/pool.hpp>
 
 static_assert(EIGEN_VERSION_AT_LEAST(3, 4, 0), "deept needs Eigen 3.4 or later");
 

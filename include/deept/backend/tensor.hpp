@@ -4,7 +4,7 @@
 #include <cmath>
 #include <vector>
 
-#include <deept/backend/buffer.hpp>
+#include <deept/backend/memory/buffer.hpp>
 #include <deept/backend/shape.hpp>
 
 namespace deept {

@@ -9,15 +9,15 @@
 #include <cstdint>
 
 #include <deept/backend/backend.hpp>
-#include <deept/backend/pool.hpp>
-#include <deept/backend/thrust_kernels.hpp>
+#include <deept/backend/device/thrust_kernels.hpp>
+#include <deept/backend/memory/pool.hpp>
 
 #if THRUST_DEVICE_SYSTEM == THRUST_DEVICE_SYSTEM_CUDA
-#include <deept/backend/cuda_device.hpp>
+#include <deept/backend/device/cuda_device.hpp>
 #define DEEPT_THRUST_SYSTEM on_gpu
 #define DEEPT_THRUST_DEVICE detail::CudaDevice
 #else
-#include <deept/backend/host_device.hpp>
+#include <deept/backend/device/host_device.hpp>
 #define DEEPT_THRUST_SYSTEM on_cpu
 #define DEEPT_THRUST_DEVICE detail::HostDevice
 #endif

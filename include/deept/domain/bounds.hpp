@@ -1,7 +1,7 @@
 #pragma once
 
-#include <deept/domain/dual_norm.hpp>
 #include <deept/domain/multi_norm_zonotope.hpp>
+#include <deept/domain/storage/dual_norm.hpp>
 
 namespace deept {
 

@@ -4,7 +4,7 @@
 #include <string>
 
 #include <deept/domain/multi_norm_zonotope.hpp>
-#include <deept/domain/selection.hpp>
+#include <deept/domain/storage/selection.hpp>
 #include <deept/domain/symbols.hpp>
 
 namespace deept {

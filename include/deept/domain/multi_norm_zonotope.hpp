@@ -8,8 +8,8 @@
 #include <deept/backend/rigorous.hpp>
 #include <deept/backend/standard_arithmetic.hpp>
 #include <deept/backend/tensor.hpp>
-#include <deept/domain/regions.hpp>
-#include <deept/domain/traced_value.hpp>
+#include <deept/domain/storage/regions.hpp>
+#include <deept/domain/storage/traced_value.hpp>
 
 namespace deept {
 

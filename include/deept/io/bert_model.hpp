@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include <deept/io/weight_reader.hpp>
+#include <deept/io/folders/weight_reader.hpp>
 #include <deept/networks/bert.hpp>
 
 namespace deept {

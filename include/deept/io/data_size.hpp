@@ -7,7 +7,7 @@
 
 #include <deept/io/data_options.hpp>
 #include <deept/io/image_folder.hpp>
-#include <deept/io/label_source.hpp>
+#include <deept/io/tables/label_source.hpp>
 
 namespace deept {
 

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include <deept/io/file_format.hpp>
+#include <deept/io/files/file_format.hpp>
 
 namespace deept {
 namespace detail {

@@ -9,9 +9,9 @@
 #include <vector>
 
 #include <deept/io/array.hpp>
-#include <deept/io/array_inputs.hpp>
-#include <deept/io/feature_table.hpp>
-#include <deept/io/picture_inputs.hpp>
+#include <deept/io/arrays/array_inputs.hpp>
+#include <deept/io/pictures/picture_inputs.hpp>
+#include <deept/io/tables/feature_table.hpp>
 
 namespace deept {
 

@@ -7,7 +7,7 @@
 #include <optional>
 #include <string>
 
-#include <deept/io/stored_array.hpp>
+#include <deept/io/arrays/stored_array.hpp>
 
 // Which arrays fit a model's input.
 

@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include <deept/io/file_format.hpp>
+#include <deept/io/files/file_format.hpp>
 #include <deept/io/label_parser.hpp>
-#include <deept/io/label_source.hpp>
+#include <deept/io/tables/label_source.hpp>
 
 namespace deept {
 namespace detail {

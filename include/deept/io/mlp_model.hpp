@@ -4,7 +4,7 @@
 #include <set>
 #include <string>
 
-#include <deept/io/weight_reader.hpp>
+#include <deept/io/folders/weight_reader.hpp>
 #include <deept/networks/mlp.hpp>
 
 namespace deept {

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include <deept/io/folders/settings.hpp>
+#include <deept/io/folders/tokenizer_settings.hpp>
 #include <deept/io/safetensors.hpp>
-#include <deept/io/settings.hpp>
-#include <deept/io/tokenizer_settings.hpp>
 
 namespace deept {
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include <deept/io/weight_reader.hpp>
+#include <deept/io/folders/weight_reader.hpp>
 #include <deept/networks/mondeq.hpp>
 
 namespace deept {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include <deept/io/image_processor.hpp>
+#include <deept/io/folders/image_processor.hpp>
 #include <deept/io/model_folder.hpp>
 #include <deept/networks/pixels.hpp>
 

@@ -14,8 +14,8 @@
 
 #include <deept/backend/standard_arithmetic.hpp>
 #include <deept/io/array.hpp>
-#include <deept/io/json.hpp>
-#include <deept/io/stored_array.hpp>
+#include <deept/io/arrays/stored_array.hpp>
+#include <deept/io/files/json.hpp>
 
 namespace deept {
 

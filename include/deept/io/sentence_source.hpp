@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include <deept/io/columns.hpp>
+#include <deept/io/tables/columns.hpp>
 
 namespace deept {
 

@@ -10,9 +10,9 @@
 #include <utility>
 #include <vector>
 
-#include <deept/io/file_format.hpp>
-#include <deept/io/json_lines.hpp>
-#include <deept/io/sentence_table.hpp>
+#include <deept/io/files/file_format.hpp>
+#include <deept/io/tables/json_lines.hpp>
+#include <deept/io/tables/sentence_table.hpp>
 
 namespace deept {
 

@@ -13,8 +13,8 @@
 #include <utility>
 #include <vector>
 
-#include <deept/io/text.hpp>
-#include <deept/io/vocabulary.hpp>
+#include <deept/io/files/text.hpp>
+#include <deept/io/folders/vocabulary.hpp>
 
 namespace deept {
 

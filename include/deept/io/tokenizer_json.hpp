@@ -5,7 +5,7 @@
 #include <string>
 #include <utility>
 
-#include <deept/io/config.hpp>
+#include <deept/io/folders/config.hpp>
 #include <deept/io/tokenizer.hpp>
 
 namespace deept {

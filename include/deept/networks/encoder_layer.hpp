@@ -1,7 +1,7 @@
 #pragma once
 
+#include <deept/transformers/activate_then_linear.hpp>
 #include <deept/transformers/attention.hpp>
-#include <deept/transformers/gelu_series.hpp>
 #include <deept/transformers/layer_norm.hpp>
 #include <deept/transformers/linear.hpp>
 

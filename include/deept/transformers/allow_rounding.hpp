@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include <deept/domain/noise.hpp>
+#include <deept/domain/maps/noise.hpp>
 #include <deept/transformers/tracing/tape.hpp>
 
 namespace deept {

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <string>
 
-#include <deept/domain/contract.hpp>
+#include <deept/domain/maps/contract.hpp>
 #include <deept/transformers/reshape.hpp>
 
 // Sums and multiples. All but `add_noise` are exact (DeepT, 4.2): symbols that two operands share cancel.

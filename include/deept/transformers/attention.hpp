@@ -7,7 +7,7 @@
 #include <deept/transformers/mask.hpp>
 #include <deept/transformers/product.hpp>
 #include <deept/transformers/softmax.hpp>
-#include <deept/transformers/weighted_values.hpp>
+#include <deept/transformers/tight/weighted_values.hpp>
 
 namespace deept {
 

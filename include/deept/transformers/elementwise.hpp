@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include <deept/domain/linear_maps.hpp>
+#include <deept/domain/maps/linear_maps.hpp>
 #include <deept/transformers/relaxation.hpp>
 #include <deept/transformers/tracing/tape.hpp>
 

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include <deept/domain/bounds.hpp>
-#include <deept/transformers/equilibrium_band.hpp>
+#include <deept/transformers/common/equilibrium_band.hpp>
 #include <deept/transformers/linear.hpp>
 
 namespace deept {

@@ -6,7 +6,7 @@
 #include <deept/transformers/inverse_sqrt.hpp>
 #include <deept/transformers/kinds.hpp>
 #include <deept/transformers/product.hpp>
-#include <deept/transformers/unit_rows.hpp>
+#include <deept/transformers/tight/unit_rows.hpp>
 
 namespace deept {
 

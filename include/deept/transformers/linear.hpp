@@ -1,6 +1,6 @@
 #pragma once
 
-#include <deept/domain/contract.hpp>
+#include <deept/domain/maps/contract.hpp>
 #include <deept/transformers/arithmetic.hpp>
 
 namespace deept {

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include <deept/backend/host_inverse.hpp>
-#include <deept/backend/host_spectrum.hpp>
+#include <deept/backend/host/inverse.hpp>
+#include <deept/backend/host/spectrum.hpp>
 #include <deept/backend/standard_arithmetic.hpp>
 #include <deept/error.hpp>
 

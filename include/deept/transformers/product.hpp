@@ -2,10 +2,10 @@
 
 #include <string>
 
-#include <deept/transformers/ellipsoid_remainder.hpp>
-#include <deept/transformers/fast_remainder.hpp>
-#include <deept/transformers/precise_remainder.hpp>
+#include <deept/transformers/paper/fast_remainder.hpp>
+#include <deept/transformers/paper/precise_remainder.hpp>
 #include <deept/transformers/reshape.hpp>
+#include <deept/transformers/tight/ellipsoid_remainder.hpp>
 #include <deept/transformers/tracing/tape.hpp>
 
 // Products of two zonotopes (DeepT, 4.8 and 4.9). Each adds one l-inf symbol for each entry of its result, and throws

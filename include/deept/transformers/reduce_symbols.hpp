@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include <deept/domain/ellipsoids.hpp>
+#include <deept/domain/ellipsoids/ellipsoids.hpp>
 #include <deept/domain/symbols.hpp>
 #include <deept/transformers/options.hpp>
 #include <deept/transformers/tracing/tape.hpp>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <deept/domain/dual_norm.hpp>
+#include <deept/domain/storage/dual_norm.hpp>
 
 namespace deept {
 

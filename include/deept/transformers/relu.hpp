@@ -1,9 +1,9 @@
 #pragma once
 
-#include <deept/domain/input_part.hpp>
-#include <deept/domain/linear_maps.hpp>
+#include <deept/backward/rules/relu_rule.hpp>
+#include <deept/domain/ellipsoids/input_part.hpp>
+#include <deept/domain/maps/linear_maps.hpp>
 #include <deept/transformers/elementwise.hpp>
-#include <deept/transformers/relu_rule.hpp>
 #include <deept/transformers/tracing/tape.hpp>
 
 namespace deept {

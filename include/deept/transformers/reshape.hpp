@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include <deept/domain/join.hpp>
+#include <deept/domain/maps/join.hpp>
 #include <deept/transformers/tracing/tape.hpp>
 
 // Transformers that only move entries. All are exact, add no symbols, and throw if an axis or range is not there.

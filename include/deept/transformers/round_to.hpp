@@ -1,7 +1,7 @@
 #pragma once
 
-#include <deept/domain/linear_maps.hpp>
-#include <deept/domain/noise.hpp>
+#include <deept/domain/maps/linear_maps.hpp>
+#include <deept/domain/maps/noise.hpp>
 #include <deept/transformers/tracing/tape.hpp>
 
 // The rounding of the runtime that runs a network, as opposed to deept's own (docs/float-inference.md).

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
+#include <deept/transformers/common/smooth_relaxation.hpp>
 #include <deept/transformers/elementwise.hpp>
-#include <deept/transformers/smooth_relaxation.hpp>
 
 namespace deept {
 namespace detail {

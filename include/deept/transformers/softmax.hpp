@@ -1,10 +1,10 @@
 #pragma once
 
 #include <deept/domain/bounds.hpp>
-#include <deept/transformers/log_sum_exp_softmax.hpp>
 #include <deept/transformers/options.hpp>
-#include <deept/transformers/reciprocal_softmax.hpp>
-#include <deept/transformers/sum_refinement.hpp>
+#include <deept/transformers/paper/reciprocal_softmax.hpp>
+#include <deept/transformers/paper/sum_refinement.hpp>
+#include <deept/transformers/tight/log_sum_exp_softmax.hpp>
 #include <deept/transformers/tracing/tape.hpp>
 
 namespace deept {

@@ -4,7 +4,7 @@
 
 #include <deept/transformers/elementwise.hpp>
 #include <deept/transformers/options.hpp>
-#include <deept/transformers/principal_bounds.hpp>
+#include <deept/transformers/tight/principal_bounds.hpp>
 
 namespace deept {
 

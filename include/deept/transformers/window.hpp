@@ -4,7 +4,7 @@
 #include <vector>
 
 #include <deept/backend/shape.hpp>
-#include <deept/domain/layout.hpp>
+#include <deept/domain/storage/layout.hpp>
 
 namespace deept {
 

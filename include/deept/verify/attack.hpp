@@ -4,11 +4,11 @@
 #include <random>
 #include <vector>
 
-#include <deept/domain/gradient.hpp>
+#include <deept/backward/gradient.hpp>
 #include <deept/transformers/arithmetic.hpp>
+#include <deept/verify/attacks/search_region.hpp>
 #include <deept/verify/misclassified.hpp>
 #include <deept/verify/perturbation.hpp>
-#include <deept/verify/search_region.hpp>
 
 namespace deept {
 

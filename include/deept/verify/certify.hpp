@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include <deept/domain/gradient.hpp>
-#include <deept/verify/limits.hpp>
+#include <deept/backward/gradient.hpp>
+#include <deept/verify/attempts/limits.hpp>
 #include <deept/verify/perturbation.hpp>
 
 namespace deept {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include <deept/domain/margin.hpp>
+#include <deept/verify/margin.hpp>
 #include <deept/verify/network.hpp>
 
 // Plain inference rounds, so it only suggests that an input is a counterexample. A rigorous pass over it settles that.

@@ -7,7 +7,7 @@
 
 #include <deept/backend/backend.hpp>
 #include <deept/backend/time_limit.hpp>
-#include <deept/verify/root_predictor.hpp>
+#include <deept/verify/attempts/root_predictor.hpp>
 
 namespace deept {
 

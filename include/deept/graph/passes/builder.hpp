@@ -9,10 +9,10 @@
 #include <utility>
 #include <vector>
 
-#include <deept/backend/host_memory.hpp>
-#include <deept/backend/pool.hpp>
+#include <deept/backend/memory/host_memory.hpp>
+#include <deept/backend/memory/pool.hpp>
 #include <deept/backend/time_limit.hpp>
-#include <deept/domain/dual_norm.hpp>
+#include <deept/domain/storage/dual_norm.hpp>
 #include <deept/transformers/tracing/node.hpp>
 
 namespace deept::detail {

@@ -4,22 +4,22 @@
 #include <variant>
 #include <vector>
 
+#include <deept/transformers/activate_then_linear.hpp>
 #include <deept/transformers/activation.hpp>
 #include <deept/transformers/allow_rounding.hpp>
 #include <deept/transformers/attention.hpp>
 #include <deept/transformers/erf.hpp>
 #include <deept/transformers/exp.hpp>
-#include <deept/transformers/gelu_series.hpp>
 #include <deept/transformers/inverse_sqrt.hpp>
 #include <deept/transformers/log_softmax.hpp>
 #include <deept/transformers/pooling.hpp>
-#include <deept/transformers/postponed_norm.hpp>
 #include <deept/transformers/reciprocal.hpp>
 #include <deept/transformers/reduce_symbols.hpp>
-#include <deept/transformers/region_norm.hpp>
 #include <deept/transformers/round_to.hpp>
 #include <deept/transformers/sqrt.hpp>
 #include <deept/transformers/square.hpp>
+#include <deept/transformers/tight/postponed_norm.hpp>
+#include <deept/transformers/tight/region_norm.hpp>
 
 // Each operation of a graph as a transformer.
 

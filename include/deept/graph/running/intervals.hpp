@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include <deept/backend/interval.hpp>
+#include <deept/backend/rounding/interval.hpp>
 #include <deept/graph/graph.hpp>
 
 // A graph in interval arithmetic, to confirm what happens at one point. Unlike a rigorous zonotope, an interval can be

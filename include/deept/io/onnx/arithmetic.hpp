@@ -5,7 +5,7 @@
 #include <limits>
 #include <optional>
 
-#include <deept/backend/interval.hpp>
+#include <deept/backend/rounding/interval.hpp>
 #include <deept/io/onnx/value.hpp>
 
 // Arithmetic on values, with broadcasting. Constants are folded as long as that stays within `weight_error` of the real

@@ -4,7 +4,7 @@
 #include <string>
 
 #include <deept/graph/passes/builder.hpp>
-#include <deept/io/file.hpp>
+#include <deept/io/files/file.hpp>
 
 // What a small file may not make an import do.
 

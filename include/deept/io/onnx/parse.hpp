@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include <deept/io/file.hpp>
+#include <deept/io/files/file.hpp>
 #include <deept/io/onnx/model_parts.hpp>
 
 // From the bytes of an ONNX file to plain structs. Nothing else knows protobuf.

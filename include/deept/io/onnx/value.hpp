@@ -8,9 +8,9 @@
 #include <utility>
 #include <vector>
 
+#include <deept/io/arrays/stored_array.hpp>
 #include <deept/io/onnx/limits.hpp>
 #include <deept/io/onnx/model_parts.hpp>
-#include <deept/io/stored_array.hpp>
 
 // The values of an ONNX graph while it is imported, and the ways to move their entries.
 

@@ -7,7 +7,7 @@
 #include <map>
 #include <string>
 
-#include <deept/io/text.hpp>
+#include <deept/io/files/text.hpp>
 #include <deept/io/vnnlib/variables.hpp>
 
 // Terms are worked out in exact fractions and rounded once at the end, so it does no harm if decimals cancel.

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include <deept/backend/time_limit.hpp>
-#include <deept/io/file.hpp>
+#include <deept/io/files/file.hpp>
 
 namespace deept::detail::vnnlib {
 

@@ -4,7 +4,7 @@
 #include <variant>
 #include <vector>
 
-#include <deept/backend/runtime_error.hpp>
+#include <deept/backend/rounding/runtime_error.hpp>
 #include <deept/transformers/kinds.hpp>
 #include <deept/transformers/window.hpp>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <deept/backend/host_inverse.hpp>
-#include <deept/backend/host_spectrum.hpp>
+#include <deept/backend/host/inverse.hpp>
+#include <deept/backend/host/spectrum.hpp>
 
 namespace deept::detail::sdp {
 

@@ -7,7 +7,7 @@
 #include <Eigen/Core>
 
 #include <deept/backend/backend.hpp>
-#include <deept/backend/roundoff.hpp>
+#include <deept/backend/rounding/roundoff.hpp>
 
 // Boxes of inputs, and planes over them. All rounding here is towards proving less.
 

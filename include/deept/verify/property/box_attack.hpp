@@ -8,7 +8,7 @@
 #include <random>
 #include <vector>
 
-#include <deept/domain/gradient.hpp>
+#include <deept/backward/gradient.hpp>
 #include <deept/verify/property/violation.hpp>
 
 namespace deept::detail::branching {

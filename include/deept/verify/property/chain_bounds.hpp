@@ -6,7 +6,7 @@
 #include <tuple>
 #include <vector>
 
-#include <deept/backend/host_product.hpp>
+#include <deept/backend/host/product.hpp>
 #include <deept/verify/property/box_bounds.hpp>
 
 namespace deept::detail::branching {

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <algorithm>
+#include <type_traits>
+
+#ifdef __x86_64__
+#include <xmmintrin.h>
+#endif
+
+#include <deept/backend/host/product_kernels.hpp>
+
+// The CPU's matrix product. Nearly all of a pass is a small matrix times a very wide one that is not in the cache.
+// Eigen's general product repacks the small one for every tile, walks the wide one by columns and clears the result
+// first. It also uses only the instructions that the compiler's flags allow, whereas this picks them when it runs.
+
+namespace deept::detail {
+
+template <class T, int Bytes>
+DEEPT_INLINE void multiply_with_registers(const ProductTile<T>& tile) {
+  constexpr Index rows_worth_transposing = 128;
+  const MatrixProduct<T>& p = tile.product;
+  if (p.transpose_b && p.rows < rows_worth_transposing && p.depth >= Registers<T, Bytes>::lanes) {
+    DotKernel<T, Bytes>(tile).multiply();
+  } else {
+    PanelKernel<T, Bytes>(tile).multiply();
+  }
+}
+
+#if defined(__x86_64__) && !defined(__AVX512F__)
+template <class T>
+[[gnu::target("avx512f,fma")]] void multiply_with_avx512(const ProductTile<T>& tile) {
+  multiply_with_registers<T, 64>(tile);
+}
+#endif
+#if defined(__x86_64__) && !defined(__AVX2__)
+template <class T>
+[[gnu::target("avx2,fma")]] void multiply_with_avx2(const ProductTile<T>& tile) {
+  multiply_with_registers<T, 32>(tile);
+}
+#endif
+
+/// While this lives, float32 numbers below 1e-38 count as 0. A saturated softmax makes many, and on Intel's CPUs each
+/// costs as much as a hundred others. Float64 keeps them, as rigorous arithmetic assumes.
+struct WithoutSubnormals {
+#ifdef __x86_64__
+  unsigned before = _mm_getcsr();
+
+  WithoutSubnormals() { _mm_setcsr(before | 0x8040); }
+  WithoutSubnormals(const WithoutSubnormals&) = delete;
+  WithoutSubnormals& operator=(const WithoutSubnormals&) = delete;
+  ~WithoutSubnormals() { _mm_setcsr(before); }
+#endif
+};
+
+/// With the widest registers that the CPU has.
+template <class T>
+void multiply_tile(const ProductTile<T>& tile) {
+  [[maybe_unused]] const std::conditional_t<sizeof(T) == 4, WithoutSubnormals, std::false_type> guard{};
+#if defined(__x86_64__) && !defined(__AVX512F__)
+  if (__builtin_cpu_supports("avx512f")) return multiply_with_avx512(tile);
+#endif
+#if defined(__x86_64__) && !defined(__AVX2__)
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return multiply_with_avx2(tile);
+#endif
+#if defined(__AVX512F__)
+  multiply_with_registers<T, 64>(tile);
+#elif defined(__AVX2__)
+  multiply_with_registers<T, 32>(tile);
+#else
+  multiply_with_registers<T, 16>(tile);
+#endif
+}
+
+/// A batch of products, with its tiles dealt out to the threads.
+template <class T>
+void multiply_on_host(const MatrixProduct<T>& p) {
+  const Index batches = p.outer * p.inner;
+  // Moving an entry costs about as much as 16 terms do.
+  const bool large = batches * p.columns * (p.rows * p.depth + 16 * std::max(p.rows - p.depth, Index{0})) > 200'000;
+  // A few long products would keep few threads busy.
+  const Index width = ProductTile<T>::widest / (large && p.transpose_b && batches < 8 ? 4 : 1);
+  const Index tiles = (p.columns + width - 1) / width, tasks = batches * tiles;
+  const auto multiply = [&](Index task) { multiply_tile<T>({p, task / tiles, task % tiles * width, width}); };
+  if (!large) {
+    for (Index task = 0; task < tasks; ++task) multiply(task);
+    return;
+  }
+  const Deadline deadline = Deadline::of_this_thread();
+  DEEPT_OMP(parallel) {
+    const StandardArithmetic arithmetic;
+    DEEPT_OMP(for schedule(guided) nowait)
+    for (Index task = 0; task < tasks; ++task) {
+      if (!deadline.passed()) multiply(task);
+    }
+  }
+  check_time_limit();  // so that no one sees a product with tiles left out
+}
+
+}  // namespace deept::detail

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <deept/backend/rounding/roundoff.hpp>
+#include <deept/domain/storage/dual_norm.hpp>
+
+// The rounding radius of a rigorous form: each step adds to it, and error symbols take it over (docs/rounding.md).
+
+namespace deept::detail {
+
+/// How large each entry can be. Throws if a sum over `x` could be longer than `slack` allows for.
+template <Backend B>
+Buffer<B> magnitudes(const AffineForm<B>& x) {
+  Index width = 0;
+  for (const auto& block : x.blocks) width += block.width();
+  require<Error>(std::max(width, x.size()) <= longest_sum, "rigorous arithmetic takes at most ", longest_sum,
+                 " entries and symbols, but a value has ", x.size(), " and ", width);
+  return plus(absolutes(x.centre), radii(x));
+}
+
+/// Lets each entry be off by `share * sizes` more. Its history is charged `2 slack` times `sizes` as well, which pays
+/// for the sums that a backward pass makes in this step.
+template <Backend B>
+AffineForm<B> add_rounding(AffineForm<B> x, const Buffer<B>& sizes, double share = 1) {
+  using T = ScalarOf<B>;
+  const Buffer<B> before = x.rigorous() ? x.rounding : zeros<B>(x.size());
+  const T *old = before.data(), *size = sizes.data();
+  x.rounding = tabulate<B>(1, x.size(), [=] DEEPT_HD(Index, Index e) {
+    return static_cast<T>((old[e] + share * size[e]) * (1 + sum_error(0)) + underflow_error);
+  });
+  if (x.history) x.history = charged(x.history, (share + 2 * slack<double>)*to_vector(sizes));
+  return x;
+}
+
+/// A rigorous form after a step that rounded each of its numbers once. Any other form stays as it is.
+template <Backend B>
+AffineForm<B> rounded_once(AffineForm<B> x) {
+  if (!x.rigorous()) return x;
+  const Buffer<B> sizes = magnitudes(x);
+  return add_rounding(std::move(x), sizes, sum_error(0));
+}
+
+/// An input region or a constant, made rigorous. Its own numbers may have been rounded a few times.
+template <Backend B>
+AffineForm<B> made_rigorous(AffineForm<B> x) {
+  x.rounding = zeros<B>(x.size());
+  return rounded_once(std::move(x));
+}
+
+/// The rounding that is not yet worth a symbol: `share` of an entry's radius, or a far smaller one of its centre.
+/// Rounding is carried as an interval, which a linear layer widens about tenfold, so it cannot be left for long.
+template <Backend B>
+Buffer<B> tolerable_rounding(const AffineForm<B>& x, double share) {
+  using T = ScalarOf<B>;
+  const Buffer<B> reach = radii(x);
+  const T *centre = x.centre.data(), *radius = reach.data();
+  return tabulate<B>(1, x.size(), [=] DEEPT_HD(Index, Index e) {
+    return static_cast<T>(share * (radius[e] + 0x1p-12 * std::abs(centre[e])) + 0x1p-100);
+  });
+}
+
+/// Removes and returns the rounding of each entry where it is above its limit. The caller must give it symbols.
+template <Backend B>
+Buffer<B> take_rounding(AffineForm<B>& x, const Buffer<B>& limits) {
+  using T = ScalarOf<B>;
+  const Buffer<B> before = std::exchange(x.rounding, Buffer<B>(x.size())), taken(x.size());
+  const T *old = before.data(), *limit = limits.data();
+  T *kept = x.rounding.data(), *out = taken.data();
+  for_each_index<B>(x.size(), [=] DEEPT_HD(Index e) {
+    out[e] = old[e] > limit[e] ? old[e] : 0;
+    kept[e] = static_cast<T>(old[e] > limit[e] ? underflow_error : old[e]);
+  });
+  return taken;
+}
+
+}  // namespace deept::detail

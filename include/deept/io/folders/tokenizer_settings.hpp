@@ -1,0 +1,190 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <optional>
+#include <set>
+#include <string>
+#include <utility>
+
+#include <deept/io/folders/config.hpp>
+#include <deept/io/folders/settings.hpp>
+#include <deept/io/tokenizer_json.hpp>
+
+namespace deept::detail {
+
+/// What `AutoTokenizer` of transformers 5 makes of a folder. Every failure is a `FileError` that names the setting.
+class TokenizerSettings {
+ public:
+  /// `model` is the folder's config.json, and must outlive this.
+  TokenizerSettings(std::filesystem::path folder, const Config& model)
+      : folder_(std::move(folder)), model_(model), settings_(optional_file("tokenizer_config.json")) {}
+
+  /// Whether it hands the model token types, or nothing if that depends on a class that deept does not know.
+  std::optional<bool> gives_token_types() const {
+    const std::string key = "model_input_names";
+    if (!settings_.has(key)) return kind() == Kind::unknown ? std::nullopt : std::optional(kind() == Kind::bert);
+    const nlohmann::json& names = settings_.at(key);
+    settings_.check(key, names.is_array(), "a list");
+    return std::find(names.begin(), names.end(), "token_type_ids") != names.end();
+  }
+
+  [[noreturn]] void refuse_class() const {
+    const Config& owner = class_owner();
+    const std::string name = owner.text("tokenizer_class", "");
+    throw FileError(concat(owner.file(), ": 'tokenizer_class' is ",
+                           name.empty() ? "by default that of " + excerpt(model_type()) : excerpt(name),
+                           ", but must be BertTokenizer, DistilBertTokenizer or TokenizersBackend"));
+  }
+
+  WordPieceTokenizer tokenizer() const {
+    if (kind() == Kind::unknown) refuse_class();
+    check_settings();
+    const bool has_json = kind() == Kind::generic || has_file("tokenizer.json");
+    const std::string file = (folder_ / (has_json ? "tokenizer.json" : "vocab.txt")).string();
+    require_in(folder_.string(), has_json || has_file("vocab.txt"), "has neither tokenizer.json nor vocab.txt");
+    const Config saved = has_json ? Config(file) : optional_file("tokenizer.json");
+    WordPieceTokenizer tokenizer = has_json ? tokenizer_from(saved) : from_vocabulary(file);
+    require_in(file, kind() == Kind::generic || tokenizer.casing() == casing(),
+               "its normalizer differs from 'do_lower_case' (true by default) or 'strip_accents' in "
+               "tokenizer_config.json; set those to what the model was trained with");
+    for (const char* token : {"[CLS]", "[SEP]"}) require_in(file, tokenizer.find(token).has_value(), "has no ", token);
+    const Index most = vocabulary_size(model_);
+    require_in(file, std::cmp_less_equal(tokenizer.size(), most), "has ", tokenizer.size(),
+               " tokens, more than the model's ", most);
+    tokenizer.keep_whole(whole_tokens(tokenizer, saved));
+    return tokenizer;
+  }
+
+ private:
+  /// BERT's and DistilBERT's classes build their own tokenizer around a vocabulary, and only BERT's gives token types.
+  /// The generic class runs tokenizer.json as it stands.
+  enum class Kind { bert, distilbert, generic, unknown };
+
+  struct Role {
+    const char *key, *token;
+    bool needed;  ///< by a tokenizer that BERT's class builds
+  };
+  static constexpr std::array<Role, 5> roles{{{"pad_token", "[PAD]", false},
+                                              {"unk_token", "[UNK]", true},
+                                              {"cls_token", "[CLS]", true},
+                                              {"sep_token", "[SEP]", true},
+                                              {"mask_token", "[MASK]", false}}};
+  static constexpr const char* token_keys =
+      "pad_token unk_token cls_token sep_token mask_token additional_special_tokens extra_special_tokens";
+
+  /// The values of `model_type` whose tokenizer is BERT's by default, and those that have a WordPiece class of their
+  /// own.
+  static constexpr const char* types_with_berts_class =
+      "bert bros convbert distilbert electra ernie layoutlm megatron-bert mobilebert nezha nomic_bert qdqbert "
+      "squeezebert";
+  static constexpr const char* types_with_other_classes =
+      "bert-japanese funnel layoutlmv2 mpnet prophetnet roc_bert roformer splinter tapas";
+
+  bool has_file(const char* name) const { return !is_absent(folder_ / name); }
+  Config optional_file(const char* name) const { return Config::optional(folder_ / name); }
+
+  std::string model_type() const { return model_.text("model_type", "bert"); }
+  const Config& class_owner() const { return settings_.text("tokenizer_class", "").empty() ? model_ : settings_; }
+
+  Kind kind() const {
+    std::string name = class_owner().text("tokenizer_class", "");
+    if (name.empty()) {
+      if (is_among(model_type(), types_with_other_classes)) return Kind::unknown;
+      return is_among(model_type(), types_with_berts_class) || !has_file("tokenizer.json") ? Kind::bert : Kind::generic;
+    }
+    if (is_among(name, "TokenizersBackend PreTrainedTokenizerFast")) return Kind::generic;
+    if (name.ends_with("Fast")) name.erase(name.rfind("Fast"));
+    if (is_among(name, "BertTokenizer ElectraTokenizer MobileBertTokenizer SqueezeBertTokenizer")) return Kind::bert;
+    return name == "DistilBertTokenizer" ? Kind::distilbert : Kind::unknown;
+  }
+
+  Casing casing() const {
+    const bool lowercase = settings_.flag("do_lower_case", true);
+    return {lowercase, settings_.flag("strip_accents", lowercase)};
+  }
+
+  /// Hugging Face takes a byte-order mark for a part of the first token, which no text then matches.
+  WordPieceTokenizer from_vocabulary(const std::string& file) const {
+    Vocabulary ids = read_vocabulary(file);
+    if (read_bytes(file, max_vocabulary_bytes).starts_with("\xEF\xBB\xBF"))
+      std::erase_if(ids, [](const auto& entry) { return entry.second == 0; });
+    require_in(file, ids.contains("[UNK]"), "Hugging Face does not find [UNK] after a byte-order mark");
+    return WordPieceTokenizer(std::move(ids), casing());
+  }
+
+  void check_settings() const {
+    settings_.only_keys(concat(
+        token_keys,
+        " do_lower_case strip_accents tokenize_chinese_chars do_basic_tokenize never_split split_special_tokens "
+        "tokenizer_class added_tokens_decoder model_specific_special_tokens model_input_names "
+        // These concern files, decoding, padding or truncation. deept refuses a sentence that is too long.
+        "backend clean_up_tokenization_spaces full_tokenizer_file is_local local_files_only max_len max_length "
+        "model_max_length name_or_path pad_to_multiple_of pad_token_type_id padding padding_side processor_class "
+        "special_tokens_map_file stride tokenizer_file truncation truncation_side truncation_strategy use_fast"));
+    check_tokens(settings_);
+    settings_.only("split_special_tokens", false);
+    if (kind() == Kind::generic) return;
+    settings_.only("tokenize_chinese_chars", true);
+    settings_.only("do_basic_tokenize", true);
+    for (const char* key : {"do_lower_case", "tokenize_chinese_chars"})
+      settings_.check(key, !settings_.is_null(key), "true or false");
+  }
+
+  /// Refuses special tokens other than BERT's.
+  static void check_tokens(const Config& file) {
+    for (const char* key :
+         {"never_split", "additional_special_tokens", "extra_special_tokens", "model_specific_special_tokens"}) {
+      if (file.has(key)) file.check(key, file.at(key).empty(), "empty");
+    }
+    for (const Role& role : roles) {
+      if (file.has(role.key)) file.check(role.key, token_content(file.at(role.key)) == role.token, role.token);
+    }
+  }
+
+  /// The tokens that stay whole in a text: those that some file adds, and those that have a role.
+  /// `saved` is tokenizer.json, from which `tokenizer` has its own.
+  std::set<std::string> whole_tokens(const WordPieceTokenizer& tokenizer, const Config& saved) const {
+    // A list in tokenizer_config.json takes the place of the older files.
+    const std::string list = "added_tokens_decoder";
+    const bool has_list = settings_.has(list), generic = kind() == Kind::generic;
+    std::set<std::string> whole;
+    if (saved.exists() && (generic || !has_list)) whole = tokenizer.whole_tokens();
+    if (has_list) {
+      for (const auto& item : settings_.at(list).items())
+        whole.insert(added_token(settings_, list, item.value(), item.key(), tokenizer));
+    }
+    const Config map = optional_file("special_tokens_map.json"), added = optional_file("added_tokens.json");
+    map.only_keys(token_keys);
+    check_tokens(map);
+    added.only_keys("[PAD] [UNK] [CLS] [SEP] [MASK]");
+
+    for (const Role& role : roles) {
+      const bool is_mapped = !has_list && (map.has(role.key) || map.is_null(role.key));
+      const Config& owner = is_mapped ? map : settings_;
+      const bool is_named = owner.has(role.key), is_off = owner.is_null(role.key);
+      owner.check(role.key, !is_off || generic || !role.needed, role.token);
+      if (whole.contains(role.token)) continue;
+      if (!has_list && added.has(role.token)) {
+        added.check(role.token, is_named, concat("left out, or be the '", role.key, "' of tokenizer_config.json"));
+      } else if (is_named && owner.at(role.key).is_object()) {
+        const nlohmann::json& token = owner.at(role.key);
+        owner.check(role.key, is_matched_exactly(token, is_mapped || !token.contains("__type")),
+                    "neither normalized nor single_word");
+      }
+      if (is_named || (!is_off && !generic)) whole.insert(role.token);
+      if (generic && !is_named && !is_off && saved.has("padding") && saved.section("padding").has(role.key)) {
+        saved.section("padding").only(role.key, role.token);
+        whole.insert(role.token);
+      }
+    }
+    return whole;
+  }
+
+  std::filesystem::path folder_;
+  const Config& model_;
+  Config settings_;
+};
+
+}  // namespace deept::detail

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <array>
+
+#include <deept/backward/walk/backward_pass.hpp>
+#include <deept/domain/maps/linear_maps.hpp>
+
+namespace deept::detail {
+
+/// `G G' w`, for `G` all the generators of `x`, scaled to length 1.
+template <Backend B>
+Buffer<B> power_step(const Blocks<B>& dense, const Buffer<B>& direction) {
+  const Index entries = direction.size();
+  const auto* w = direction.data();
+  Buffer<B> image = zeros<B>(entries);
+  for (const auto& block : dense) {
+    const auto g = coefficients_of(block);
+    const Buffer<B> along =
+        sum_over_rows<B>(1, entries, g.width, [=] DEEPT_HD(Index, Index e, Index s) { return w[e] * g(e, s); });
+    const auto* t = along.data();
+    image = plus(image,
+                 fold_each_row<B>(entries, g.width, Sum{}, [=] DEEPT_HD(Index e, Index s) { return g(e, s) * t[s]; }));
+  }
+  return scale_entries(image, inverses(row_lengths(image, 1)));
+}
+
+/// Bounds on the entries of one recorded row, from two backward passes in place of two for each entry.
+///
+/// Late in a network the entries move almost as one, along a direction `w`. For any `w`, `dx = w (w . dx) + rest`
+/// exactly. The backward passes bound `w . dx`, and the rest, which is small, keeps its forward radius.
+template <Backend B>
+Intervals<B> principal_bounds(const AffineForm<B>& x) {
+  using T = ScalarOf<B>;
+  const Index size = x.size();
+  const AffineForm<B> aligned = align_rows(unrecorded(x));
+  Buffer<B> direction = radii(x);
+  for (int round = 0; round < 8; ++round) direction = power_step(aligned.blocks, direction);
+  const Buffer<B> opposite = times(direction, -1);
+  const Buffer<B> rest_radii = radii(map_rows(aligned, RowMap<B>{filled<B>(1, size, 1), opposite, direction}));
+
+  const BackwardPass<B> backward(x);
+  std::array<double, 2> ends{};
+  side_by_side(2, runs_on_host<B>,
+               [&](Index k) { ends[k] = backward.first_branch(k == 0 ? direction : opposite).bound; });
+  const double low = ends[0], high = -ends[1];
+  const T *centre = x.centre.data(), *w = direction.data(), *rest = rest_radii.data();
+  const T middle = static_cast<T>(low / 2 + high / 2), half = static_cast<T>(high / 2 - low / 2);
+  return {tabulate<B>(size, [=] DEEPT_HD(Index e) { return centre[e] + w[e] * middle; }),
+          tabulate<B>(size, [=] DEEPT_HD(Index e) { return std::abs(w[e]) * half + rest[e]; })};
+}
+
+}  // namespace deept::detail

@@ -1,0 +1,147 @@
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <optional>
+#include <tuple>
+
+#include <deept/backend/host/order.hpp>
+#include <deept/domain/maps/contract.hpp>
+#include <deept/verify/attempts/narrowing.hpp>
+#include <deept/verify/margin.hpp>
+#include <deept/verify/network.hpp>
+#include <deept/verify/radius_search.hpp>
+
+// One attempt to certify one region.
+
+namespace deept::detail {
+
+/// A region, and the pass from any part of it to the label's margins. Hiding the network and the norm lets all that
+/// follows be compiled once for a backend.
+template <Backend B>
+struct Task {
+  AffineForm<B> region;
+  std::function<AffineForm<B>(AffineForm<B>, const Schedule&)> pass;
+};
+
+/// The task refers to `network`.
+template <Network N, Zonotope Z>
+Task<BackendOf<Z>> task_of(const N& network, const Z& region, Index label) {
+  return {form_of(region), [&network, label](AffineForm<BackendOf<Z>> part, const Schedule& schedule) {
+            return form_of(margins(propagate_traced(network, Z(std::move(part)), schedule), label));
+          }};
+}
+
+/// Margin `k` on the region, and then on what is left of it after each narrowing in turn.
+template <Backend B>
+Attempt narrow_down(const Task<B>& task, MarginBound<B> margin, Index k, const Schedule& schedule) {
+  Attempt attempt{.margin = -infinity<double>,
+                  .opening = margin.tuned(),
+                  .passes = 0,
+                  .allowance = margin.allowance(schedule.narrowings > 0)};
+  AffineForm<B> region = task.region;
+  try {
+    for (double outside = infinity<double>;; ++attempt.passes) {
+      const double inside = margin.branched();
+      const bool gained = inside > attempt.margin;
+      attempt.margin = std::max(attempt.margin, std::min(outside, inside));
+      attempt.gain = attempt.margin - attempt.opening;
+      if (inside > 0 || !gained || attempt.passes >= schedule.narrowings) return attempt;
+      auto next = narrowed(region, margin);
+      if (!next) return attempt;
+      region = std::move(next->region);
+      outside = std::min(outside, next->margin_outside);
+      const AffineForm<B> all = task.pass(newly_recorded(region), schedule);
+      margin = {all, k, lower_ends(all)[k]};
+    }
+  } catch (const Interrupted&) {
+    attempt.margin = std::max(attempt.margin, attempt.opening);
+    attempt.interrupted = true;
+    return attempt;
+  }
+}
+
+/// From the `margins` of a first pass. Takes the rivals from the most dangerous down, and stops at the first that it
+/// cannot rule out. It spends no more on a margin that is above `enough`.
+template <Backend B>
+Attempt rule_out_rivals(const Task<B>& task, const AffineForm<B>& margins, Schedule schedule,
+                        double enough = infinity<double>) {
+  const Eigen::VectorXd lower = lower_ends(margins);
+  if (!can_narrow(task.region) || main_input(margins) != main_input(task.region)) schedule.narrowings = 0;
+  Attempt all{infinity<double>, infinity<double>, 1};
+  for (const Index k : ascending_order(lower.size(), [&](Index rival) { return lower[rival]; })) {
+    if (all.margin <= 0 || lower[k] >= all.margin) {
+      all.margin = std::min(all.margin, lower[k]);
+      break;
+    }
+    const Attempt one = narrow_down(task, {margins, k, lower[k], enough}, k, schedule);
+    const double margin = std::min(all.margin, one.margin);
+    const int passes = all.passes + one.passes;
+    if (one.margin <= 0 || one.opening < all.opening) all = one;
+    std::tie(all.margin, all.passes) = std::tuple(margin, passes);
+  }
+  return all;
+}
+
+/// `schedule` with as few symbols as may be, except where they are few anyway, and in the last layer.
+inline Schedule with_few_symbols(Schedule schedule) {
+  for (const Index layer : {0, 1, -1}) schedule.layers[layer] = schedule.defaults;
+  schedule.defaults.max_symbols = 0;
+  schedule.narrowings = 0;
+  return schedule;
+}
+
+template <Backend B>
+bool was_reduced(const AffineForm<B>& x) {
+  return std::any_of(x.blocks.begin(), x.blocks.end(), [](const Block<B>& block) {
+    const auto& origins = block.layout.lists().origins();
+    return std::any_of(origins.begin(), origins.end(),
+                       [](const OriginPtr& origin) { return origin->label == "reduction"; });
+  });
+}
+
+template <Backend B>
+Attempt tight_attempt(const Task<B>& task, const Schedule& schedule) {
+  const auto first_pass = [&](const Schedule& each) { return task.pass(newly_recorded(task.region), each); };
+  if (!schedule.few_symbols_first || !schedule.layers.empty() || schedule.defaults.max_symbols <= task.region.size())
+    return rule_out_rivals(task, first_pass(schedule), schedule);
+  const Schedule few = with_few_symbols(schedule);
+  std::optional<AffineForm<B>> margins = first_pass(few);
+  if (!was_reduced(*margins)) return rule_out_rivals(task, *margins, schedule);  // a shallow network
+  Attempt cheap = rule_out_rivals(task, *std::exchange(margins, std::nullopt), few, 0);
+  if (cheap.margin > 0) return cheap;
+  try {
+    Attempt full = rule_out_rivals(task, first_pass(schedule), schedule);
+    full.margin = std::max(full.margin, cheap.margin);
+    ++full.passes;
+    return full;
+  } catch (const Interrupted&) {
+    cheap.interrupted = true;
+    return cheap;
+  }
+}
+
+/// How fast the least margin falls as the region grows from its centre, for one of its size.
+template <Backend B>
+double first_fall(const Task<B>& task, const Schedule& schedule) {
+  const AffineForm<B>& region = task.region;
+  AffineForm<B> centre = newly_recorded<B>({region.shape, region.centre, {}, nullptr, region.rounding});
+  const History<B> start = centre.history;
+  const AffineForm<B> margins = task.pass(std::move(centre), schedule);
+  if (!margins.history) return 0;
+  Index k = 0;
+  to_vector(margins.centre).minCoeff(&k);
+  const Buffer<B> gradient =
+      BackwardPass<B>(margins).pulled_to(*start, to_buffer<B>(Eigen::VectorXd::Unit(margins.size(), k)));
+  if (gradient.size() == 0) return 0;
+  return to_vector(radii(contract(region, gradient, Contraction::row_major(1, 1, region.size(), 1), {1})))[0];
+}
+
+template <Backend B>
+Attempt attempt(const Task<B>& task, const Schedule& schedule) {
+  if (schedule.defaults.method == Method::tight) return tight_attempt(task, schedule);
+  const double margin = least_entry(task.pass(task.region, schedule));
+  return {margin, margin, 1};
+}
+
+}  // namespace deept::detail
