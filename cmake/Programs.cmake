@@ -50,12 +50,16 @@ endif()
 
 add_custom_target(programs)  # the examples, and the benchmarks that need no device
 
-# deept_program(NAME [HEADER_ONLY] [SOURCES file...] [THRUST_SOURCES file...] [LIBRARIES target...])
+# deept_program(NAME [HEADER_ONLY] [AS_LIBRARY] [SOURCES file...] [THRUST_SOURCES file...] [LIBRARIES target...])
 # HEADER_ONLY builds it as a user would, without the kernels above.
 # THRUST_SOURCES are compiled for the Thrust backend's device system, if there is one.
 function(deept_program name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg HEADER_ONLY "" "SOURCES;LIBRARIES;THRUST_SOURCES")
-  add_executable(${name} ${arg_SOURCES} ${arg_THRUST_SOURCES})
+  cmake_parse_arguments(PARSE_ARGV 1 arg "HEADER_ONLY;AS_LIBRARY" "" "SOURCES;LIBRARIES;THRUST_SOURCES")
+  if(arg_AS_LIBRARY)
+    add_library(${name} STATIC ${arg_SOURCES} ${arg_THRUST_SOURCES})
+  else()
+    add_executable(${name} ${arg_SOURCES} ${arg_THRUST_SOURCES})
+  endif()
   target_link_libraries(${name} PRIVATE deept::deept ${arg_LIBRARIES})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
   deept_apply_flags(${name})

@@ -3,8 +3,7 @@
 #include "kernels.hpp"
 
 #ifndef THRUST_DEVICE_SYSTEM
-template void deept::detail::multiply_tile(const ProductTile<float>&);
-template void deept::detail::multiply_tile(const ProductTile<double>&);
+DEEPT_HOST_KERNELS()
 DEEPT_PROPERTY_KERNELS(, EigenBackend<double>)
 #endif
 DEEPT_KERNELS(, DEEPT_KERNELS_FOR<float>)

@@ -18,7 +18,8 @@
   how template decltype(add<B>) add<B>;                                                                            \
   how template decltype(add_box<B>) add_box<B>;                                                                    \
   how template decltype(add_error<B>) add_error<B>;                                                                \
-  how template decltype(add_rounding<B>) add_rounding<B>;                                                          \
+  how template decltype(charge_error<B>) charge_error<B>;                                                          \
+  how template decltype(briefly_branched<B>) briefly_branched<B>;                                                  \
   how template decltype(apply_bands<B>) apply_bands<B>;                                                            \
   how template decltype(attend<B>) attend<B>;                                                                      \
   how template decltype(ball_form<B>) ball_form<B>;                                                                \
@@ -55,6 +56,15 @@
   how template Buffer<B> radii(const AffineForm<B>&);                                                              \
   }
 
+#define DEEPT_HOST_KERNELS(how)                                                     \
+  namespace deept::detail {                                                         \
+  how template decltype(multiply_tile<float>) multiply_tile<float>;                 \
+  how template decltype(multiply_tile<double>) multiply_tile<double>;               \
+  how template decltype(factor_in_place<double>) factor_in_place<double>;           \
+  how template decltype(divided_by_transpose<double>) divided_by_transpose<double>; \
+  how template decltype(inverted<double>) inverted<double>;                         \
+  }
+
 #define DEEPT_PROPERTY_KERNELS(how, B)            \
   namespace deept::detail::branching {            \
   how template decltype(chain_of<B>) chain_of<B>; \
@@ -63,8 +73,7 @@
 
 #ifndef DEEPT_KERNELS_FOR
 DEEPT_PROPERTY_KERNELS(extern, EigenBackend<double>)
-extern template void deept::detail::multiply_tile(const ProductTile<float>&);
-extern template void deept::detail::multiply_tile(const ProductTile<double>&);
+DEEPT_HOST_KERNELS(extern)
 DEEPT_KERNELS(extern, EigenBackend<float>)
 DEEPT_KERNELS(extern, EigenBackend<double>)
 #endif

@@ -8,7 +8,7 @@
 #include <deept/io/labels.hpp>
 
 #include "data_options.hpp"
-#include "fail.hpp"
+#include "names.hpp"
 
 namespace cli {
 

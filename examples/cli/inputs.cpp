@@ -8,10 +8,10 @@
 #include <deept/io/sentences.hpp>
 
 #include "data_options.hpp"
-#include "fail.hpp"
 #include "input_labels.hpp"
+#include "names.hpp"
+#include "runtime/sentence_encoder.hpp"
 #include "selection.hpp"
-#include "sentence_encoder.hpp"
 
 namespace cli {
 namespace {

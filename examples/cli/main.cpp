@@ -5,14 +5,14 @@
 #include <deept/backend/openmp.hpp>
 #include <deept/backend/standard_arithmetic.hpp>
 
-#include "fail.hpp"
 #include "format.hpp"
+#include "lipschitz.hpp"
 #include "memory.hpp"
-#include "mondeq.hpp"
+#include "names.hpp"
 #include "report/report.hpp"
 #include "run/run.hpp"
+#include "runtime/verify.hpp"
 #include "standard_streams.hpp"
-#include "verify.hpp"
 
 namespace cli {
 namespace {
@@ -27,7 +27,7 @@ void answer_question(const Settings& settings) {
   try {
     budget.enforce();
     if (settings.threads) deept::set_threads(*settings.threads);
-    if (settings.command == Command::lipschitz) return print(lipschitz_report(*read_model(settings).folder, settings));
+    if (settings.command == Command::lipschitz) return print(lipschitz_report(settings));
     const VerifyReport report = verify_report(settings);
     print(report.answer);
     for (const std::string& note : report.notes) complain(note);

@@ -18,8 +18,8 @@
 #include <deept/io/model_folder.hpp>
 
 #include "data_options.hpp"
-#include "fail.hpp"
-#include "model.hpp"
+#include "names.hpp"
+#include "runtime/model.hpp"
 
 namespace cli {
 namespace {

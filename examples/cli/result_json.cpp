@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "fail.hpp"
+#include "names.hpp"
 
 namespace cli {
 namespace {

@@ -3,7 +3,8 @@
 #include <nlohmann/json.hpp>
 #include <string>
 
-#include "result.hpp"
+#include "names.hpp"
+#include "runtime/result.hpp"
 
 namespace cli {
 

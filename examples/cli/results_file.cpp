@@ -12,7 +12,7 @@
 #include <string_view>
 #include <system_error>
 
-#include "fail.hpp"
+#include "names.hpp"
 
 namespace cli {
 namespace {

@@ -3,8 +3,9 @@
 #include <string>
 #include <vector>
 
+#include "names.hpp"
 #include "result_json.hpp"
-#include "stopwatch.hpp"
+#include "runtime/stopwatch.hpp"
 
 // The files that `--output` writes (docs/long-runs.md).
 

@@ -8,8 +8,8 @@
 
 #include <deept/error.hpp>
 
-#include "fail.hpp"
 #include "inputs.hpp"
+#include "names.hpp"
 
 namespace cli {
 

@@ -6,8 +6,8 @@
 
 #include <deept/error.hpp>
 
-#include "fail.hpp"
 #include "memory.hpp"
+#include "names.hpp"
 
 namespace cli {
 namespace {
@@ -345,19 +345,6 @@ std::optional<Settings> parse_arguments(int argc, char** argv) {
   if (s.thrust && s.jobs > 1) fail("--backend thrust runs one input at a time, so --jobs must be 1");
   if (s.thrust) s.jobs = 1;
   return s;
-}
-
-void suit_defaults(Settings& s, Index width) {
-  const deept::Policy policy = deept::policy_for(width, s.norm, s.schedule.defaults.method);
-  if (!policy.is_wide) return;
-  if (!s.max_symbols_given) {
-    s.schedule.defaults.max_symbols = policy.schedule.defaults.max_symbols;
-    for (auto& layer : s.schedule.layers) layer.second.max_symbols = policy.schedule.defaults.max_symbols;
-  }
-  if (!s.narrowings_given) s.schedule.narrowings = policy.schedule.narrowings;
-  if (!s.jobs) s.jobs = 1;
-  if (!s.tolerance) s.tolerance = policy.search.tolerance;
-  if (!s.start) s.start = policy.search.start;
 }
 
 }  // namespace cli

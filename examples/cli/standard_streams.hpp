@@ -7,7 +7,7 @@
 #include <cerrno>
 #include <string>
 
-#include "fail.hpp"
+#include "names.hpp"
 
 // Keeps what is printed out of the files that the command writes.
 

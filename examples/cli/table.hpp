@@ -4,7 +4,8 @@
 #include <vector>
 
 #include "format.hpp"
-#include "result.hpp"
+#include "names.hpp"
+#include "runtime/result.hpp"
 
 namespace cli {
 

@@ -16,6 +16,7 @@
 #include <deept/transformers/batch_norm.hpp>
 #include <deept/transformers/convolution.hpp>
 #include <deept/transformers/elementwise.hpp>
+#include <deept/transformers/embedding.hpp>
 #include <deept/transformers/equilibrium.hpp>
 #include <deept/transformers/erf.hpp>
 #include <deept/transformers/exp.hpp>
@@ -27,6 +28,7 @@
 #include <deept/transformers/log_softmax.hpp>
 #include <deept/transformers/mask.hpp>
 #include <deept/transformers/mean_pool.hpp>
+#include <deept/transformers/patches.hpp>
 #include <deept/transformers/pooling.hpp>
 #include <deept/transformers/product.hpp>
 #include <deept/transformers/reciprocal.hpp>

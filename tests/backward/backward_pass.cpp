@@ -1,6 +1,6 @@
 #include <bit>
 
-#include <deept/backward/walk/backward_pass.hpp>
+#include <deept/verify/search/neurons.hpp>
 
 #include "support/plain.hpp"
 #include "support/soundness.hpp"
@@ -21,8 +21,8 @@ void check_backward(const Z& x, const std::function<Z(const Z&)>& transformer, c
   for (Index k = 0; k < 2; ++k) {
     const auto bound = [&](double sign) {
       const TensorOf<Z> weights = sign * claim.directions.row(k);
-      const double first = backward.lower_bound(buffer_of(weights));
-      return backward.lower_bound(buffer_of(weights), first + 0.05 * std::abs(first));
+      const auto first = backward.first_bound(buffer_of(weights));
+      return briefly_branched(backward, buffer_of(weights), first, first.bound + 0.05 * std::abs(first.bound));
     };
     const double low = bound(1), high = -bound(-1);
     claim.y0[k] += (low + high) / 2;
@@ -114,7 +114,8 @@ TEST_CASE("branching goes on until it has a proof, is stopped, or has no ReLU le
   const ZInf x = recorded(intervals({{-1, 1}, {-2, 1}, {-1, 3}})), y = sum(relu(x) - relu(x));
   const detail::BackwardPass<Float64> backward(form_of(y));
   const auto exceeds = [&](double level, bool stop) {
-    return backward.exceeds(detail::filled<Float64>(1, 1, 1), level - y.centre()[0], [=] { return stop; });
+    return detail::exceeds(backward, detail::filled<Float64>(1, 1, 1), level - y.centre()[0],
+                           detail::Deadline(stop ? 0 : HUGE_VAL));
   };
   CHECK(exceeds(-0.1, false));
   CHECK_FALSE(exceeds(-0.1, true));

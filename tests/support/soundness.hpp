@@ -52,7 +52,7 @@ Z random_zonotope(const Operand& operand, double width, int style, std::mt19937&
         detail::add_error(form_of(std::move(x)),
                           detail::ball_block(buffer_of(generators), detail::runs_of(columns, rows * columns), "ball")));
     if (Z::rigorous)
-      x = Z(detail::add_rounding(form_of(std::move(x)), detail::filled<BackendOf<Z>>(rows, columns, width / 8)));
+      x = Z(detail::charge_error(form_of(std::move(x)), detail::filled<BackendOf<Z>>(rows, columns, width / 8)));
   }
   return x + TensorOf<Z>(random_matrix(rows, columns, random).array() + operand.centre);
 }

@@ -85,7 +85,7 @@ TEMPLATE_LIST_TEST_CASE("the norm of a region is sound", "[transformers]", Zonot
         return Z(form_of(kind < 3 ? Region::ball_around_each_row(centre, {0, 2}, radius)
                                   : Region::ball_around_rows(centre, {0, 2}, radius)));
       });
-      if (Z::rigorous) x = Z(detail::add_rounding(form_of(x), detail::filled<BackendOf<Z>>(3, 4, radius / 64)));
+      if (Z::rigorous) x = Z(detail::charge_error(form_of(x), detail::filled<BackendOf<Z>>(3, 4, radius / 64)));
       const Z y = run(x);
       replaced += detail::main_input(form_of(y)) != detail::main_input(form_of(x)) ? 1 : 0;
       check_holds(x, y, exact, random);

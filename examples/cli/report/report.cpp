@@ -3,8 +3,8 @@
 #include <cctype>
 #include <iostream>
 
-#include "../fail.hpp"
 #include "../format.hpp"
+#include "../names.hpp"
 #include "formats.hpp"
 #include "report_file.hpp"
 

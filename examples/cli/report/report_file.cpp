@@ -14,7 +14,7 @@
 #include <system_error>
 #include <vector>
 
-#include "../fail.hpp"
+#include "../names.hpp"
 #include "../results_file.hpp"
 
 namespace cli {

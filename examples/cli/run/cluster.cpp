@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "../fail.hpp"
+#include "../names.hpp"
 
 #ifdef DEEPT_WITH_MPI
 

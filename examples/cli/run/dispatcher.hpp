@@ -2,7 +2,8 @@
 
 #include <optional>
 
-#include "../result.hpp"
+#include "../names.hpp"
+#include "runtime/result.hpp"
 
 namespace cli {
 

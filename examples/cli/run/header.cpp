@@ -9,7 +9,7 @@
 #include <deept/io/image_folder.hpp>
 #include <deept/io/model_folder.hpp>
 
-#include "../fail.hpp"
+#include "../names.hpp"
 
 namespace cli {
 namespace {

@@ -6,7 +6,8 @@
 #include <iostream>
 #include <string>
 
-#include "../stopwatch.hpp"
+#include "../names.hpp"
+#include "runtime/stopwatch.hpp"
 
 namespace cli {
 

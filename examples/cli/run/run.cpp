@@ -7,7 +7,7 @@
 
 #include <deept/backend/openmp.hpp>
 
-#include "../fail.hpp"
+#include "../names.hpp"
 #include "../standard_streams.hpp"
 #include "header.hpp"
 #include "ledger.hpp"

@@ -51,6 +51,15 @@ struct MatrixProduct {
   bool lower_only = false;   ///< what `c` then holds above its diagonal means nothing
 };
 
+/// `count` positive semidefinite matrices, and as many of zeros that get their Cholesky factors. All are row-major.
+template <class T>
+struct CholeskyBatch {
+  Index count;
+  Index order;
+  const T* matrices;
+  T* factors;
+};
+
 namespace detail {
 
 template <class T>
@@ -93,6 +102,9 @@ struct AnyKernel {
 ///
 /// Kernels are `DEEPT_HD` function objects. Their calls run in any order, so no call may read what another writes.
 /// The order of a sum is the backend's choice, but it depends on the sizes alone, so results repeat exactly.
+///
+/// It may also have `factor(CholeskyBatch)`, which does what `factor_with_ridge` describes. Without that, each matrix
+/// is factored by one call of a kernel.
 template <class B>
 concept Backend = std::floating_point<typename B::Scalar> &&
                   requires(Index n, std::size_t bytes, void* to, const void* from, typename B::Scalar* out,

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include <deept/backend/backend.hpp>
+#include <deept/backend/host/cholesky.hpp>
 #include <deept/backend/host/product.hpp>
 #include <deept/backend/memory/host_memory.hpp>
 #include <deept/backend/memory/pool.hpp>
@@ -104,6 +105,7 @@ struct EigenBackend {
   }
 
   static void multiply(const MatrixProduct<T>& product) { detail::multiply_on_host(product); }
+  static void factor(const CholeskyBatch<T>& batch) { detail::factor_on_host(batch); }
 
  private:
   /// A row costs about as much to start as 8 columns do to run.

@@ -18,6 +18,8 @@ class Deadline {
     if (seconds < never) end_ += now();
   }
 
+  static Deadline none() { return {}; }
+
   /// That of the calling thread's `TimeLimit`s.
   static Deadline& of_this_thread() {
     thread_local Deadline deadline;

@@ -135,7 +135,7 @@ Z substitute(const Z& z, const SymbolValues& values) {
   }
   detail::AffineForm<BackendOf<Z>> rest{z.shape(), Buffer(centre), std::move(blocks), nullptr, form_of(z).rounding};
   if (!Z::rigorous) return Z(std::move(rest));
-  return Z(detail::add_rounding(std::move(rest), detail::magnitudes(form_of(z)), detail::sum_error(symbol_count(z))));
+  return Z(detail::charge_sums(std::move(rest), detail::magnitudes(form_of(z)), symbol_count(z)));
 }
 
 /// The point of `z` at the given symbol values. Throws if some of its symbols have none.

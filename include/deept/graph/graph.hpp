@@ -7,6 +7,7 @@
 #include <deept/graph/graph_spec.hpp>
 #include <deept/graph/passes/tighten.hpp>
 #include <deept/graph/running/apply_node.hpp>
+#include <deept/graph/running/shared_weights.hpp>
 
 namespace deept {
 
@@ -44,6 +45,10 @@ class Graph {
       detail::Buffer<B> weight;
       if (node.weight) weight = buffer_of(Tensor<B>({std::ssize(*node.weight)}, *node.weight));
       if (const auto* kept = std::any_cast<detail::Buffer<B>>(&node.on_backend)) weight = *kept;
+      if (const auto* matrix = std::any_cast<detail::SharedMatrix>(&node.on_backend)) {
+        weight = matrix->weights->template transposed_on<B>(matrix->rows_to_transpose);
+        node.on_backend.reset();
+      }
       placed.push_back({std::move(node.operation), std::move(node.operands), std::move(node.shape), weight,
                         node.has_exact_weight, std::move(node.name), std::move(node.on_backend), node.options,
                         on_backend(std::move(node.parts)), node.layer, node.reports});

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include <deept/graph/trace.hpp>
 #include <deept/networks/encoder_layer.hpp>
 #include <deept/transformers/allow_rounding.hpp>
+#include <deept/transformers/embedding.hpp>
 
 namespace deept {
 
@@ -32,30 +34,14 @@ struct Bert {
 /// starts. Throws if there are too many tokens or an id is not in the table.
 template <Backend B>
 Tensor<B> embed(const Bert<B>& model, const std::vector<Index>& ids, std::optional<Index> second = std::nullopt) {
-  const Shape& table = model.word_embeddings.shape();
-  const Index tokens = std::ssize(ids), features = table.columns(),
-              positions = model.position_embeddings.shape().rows();
-  detail::require(0 < tokens && tokens <= positions, "the sentence has ", tokens, " tokens, but the model takes 1 to ",
-                  positions);
-  for (const Index id : ids)
-    detail::require(0 <= id && id < table.rows(), "embed: id ", id, " is outside the vocabulary of ", table.rows());
-  detail::require(model.position_embeddings.shape().columns() == features, "embed: the tables of shapes ", table,
-                  " and ", model.position_embeddings.shape(), " differ in width");
-  const Shape shape{tokens, features};
-  const auto words =
-      detail::make_ids(shape.size(), [&](Index e) { return ids[e / features] * features + e % features; });
-  const auto vectors = detail::gather(detail::point_form(model.word_embeddings), words, shape).centre;
-  if (!second) return {shape, detail::plus(vectors, buffer_of(model.position_embeddings))};
-  const auto& pair = model.pair_position_embeddings;
-  if (!pair || pair->shape() != model.position_embeddings.shape())
+  const Tensor<B>& positions = model.position_embeddings;
+  if (!second) return embedding(model.word_embeddings, ids, positions, positions, 0);
+  if (!model.pair_position_embeddings)
     throw ArgumentError("the model has no embeddings for the second sentence of a pair");
-  detail::require(0 < *second && *second < tokens, "embed: the second sentence cannot start at token ", *second, " of ",
-                  tokens);
-  const auto *word = vectors.data(), *early = buffer_of(model.position_embeddings).data(),
-             *late = buffer_of(*pair).data();
-  const Index cut = *second * features;
-  return {shape,
-          detail::tabulate<B>(shape.size(), [=] DEEPT_HD(Index e) { return word[e] + (e < cut ? early : late)[e]; })};
+  if (*second <= 0 || *second >= std::ssize(ids))
+    throw ArgumentError("embed: the second sentence cannot start at token " + std::to_string(*second) + " of " +
+                        std::to_string(ids.size()));
+  return embedding(model.word_embeddings, ids, positions, *model.pair_position_embeddings, *second);
 }
 
 /// The tables of positions are rounded sums, which a word's vector may cancel. This is how large they get.

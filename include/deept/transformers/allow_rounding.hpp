@@ -16,7 +16,7 @@ Z allow_rounding(Z x, double size) {
   if constexpr (Z::rigorous) {
     if (detail::is_traced(x)) return detail::traced_step(detail::op::AllowRounding{size}, x);
     const auto sizes = detail::filled<BackendOf<Z>>(1, x.size(), size);
-    return Z(detail::add_rounding(form_of(std::move(x)), sizes, detail::sum_error(0)));
+    return Z(detail::charge_sums(form_of(std::move(x)), sizes, 0));
   } else {
     return x;
   }

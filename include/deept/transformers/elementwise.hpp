@@ -49,7 +49,7 @@ AffineForm<B> apply_bands(AffineForm<B> x, const Bands<B>& bands, std::string la
   x = scale(std::move(x), bands.slopes);
   if (x.rigorous()) {
     const Buffer<B> terms = plus(plus(absolutes(bands.centres), bands.radii), magnitudes(x), 3);
-    x = add_rounding(std::move(x), terms, function_error);
+    x = charge_formulas(std::move(x), terms, 0);
   }
   return add_box(with_centre(std::move(x), bands.centres), bands.radii, std::move(label));
 }

@@ -47,7 +47,7 @@ Z fixed_points(Z b, const MonotoneOperator& feedback) {
   const Tensor<B> h = unchecked_tensor<B>(band.h.transpose());
   Z z = linear(add_noise(std::move(b) * unchecked_tensor<B>(band.slope.transpose()) + h, h, "equilibrium"),
                unchecked_tensor<B>(band.inverse));
-  if constexpr (Z::rigorous) z = Z(add_rounding(form_of(std::move(z)), buffer_of(unchecked_tensor<B>(band.error))));
+  if constexpr (Z::rigorous) z = Z(charge_error(form_of(std::move(z)), buffer_of(unchecked_tensor<B>(band.error))));
   return z;
 }
 

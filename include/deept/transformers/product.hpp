@@ -57,7 +57,7 @@ AffineForm<B> multiply(const Bilinear& product, AffineForm<B> a, AffineForm<B> b
   if (a.is_point() || b.is_point()) return linear_part(product, std::move(a), std::move(b));
   if (a.blocks.empty() || b.blocks.empty()) {
     const Buffer<B> of_rounding = product(radii(a), radii(b));
-    return add_rounding(linear_part(product, std::move(a), std::move(b)), of_rounding, 2);
+    return charge_error(linear_part(product, std::move(a), std::move(b)), of_rounding, 2);
   }
   const Intervals<B> remainder = bound_remainder(product, a, b, options);
   return multiply(product, std::move(a), std::move(b), remainder, std::move(label));

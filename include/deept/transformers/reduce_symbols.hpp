@@ -11,6 +11,11 @@
 namespace deept {
 namespace detail {
 
+namespace tuning {
+inline constexpr double own_row_discount = 0.999;           ///< how much of a ball's largest row does not count
+inline constexpr double rounding_worth_settling = 0x1p-23;  ///< as a share of the radius
+}  // namespace tuning
+
 /// The balls of one block, numbered, with how much each is worth keeping.
 struct BallWeights {
   BallNumbers numbers;
@@ -49,7 +54,7 @@ BallWeights weigh_by_spread(const Block<B>& block, Index columns) {
     result.weights[number] += magnitude(sizes[place]);
     largest[number] = std::fmax(largest[number], is_finite(sizes[place]) ? sizes[place] : 0);
   });
-  for (std::size_t n = 0; n < largest.size(); ++n) result.weights[n] -= 0.999 * largest[n];
+  for (std::size_t n = 0; n < largest.size(); ++n) result.weights[n] -= tuning::own_row_discount * largest[n];
   return result;
 }
 
@@ -97,7 +102,7 @@ Blocks<B> remove_lightest(AffineForm<B>& x, Index budget, BallWeights (*weigh)(c
 template <Backend B>
 AffineForm<B> settle_rounding(AffineForm<B> x) {
   if (!x.rigorous()) return x;
-  const Buffer<B> taken = take_rounding(x, tolerable_rounding(x, 0x1p-23));
+  const Buffer<B> taken = take_rounding(x, tolerable_rounding(x, tuning::rounding_worth_settling));
   return add_unrecorded(std::move(x), box_block(taken, "rounding"));
 }
 

@@ -54,7 +54,7 @@ AffineForm<B> relu(AffineForm<B> x) {
   const Buffer<B> sizes = sizes_for_rounding(x);
   // The rule's own sums have terms of up to five times an entry's size, in the weights on either side of it.
   const auto paid = [&](const History<B>& history) {
-    return sizes.size() > 0 ? charged(history, 4 * slack<double> * to_vector(sizes)) : history;
+    return sizes.size() > 0 ? charged(history, rule_error * to_vector(sizes)) : history;
   };
   const History<B> history = paid(std::make_shared<const RuleStep<B>>(paid(x.history), relu_rule(x, reach, bands)));
   AffineForm<B> y = apply_bands(unrecorded(std::move(x)), bands, "relu");

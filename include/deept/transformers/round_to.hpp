@@ -27,7 +27,7 @@ AffineForm<B> with_runtime_error(AffineForm<B> y, const Buffer<B>& terms, const 
     const double peak = error.is_nearest ? size[e] : error.spread * (std::fmax(size[e], term[e]) + most);
     return is_finite(format.nearest(peak)) ? static_cast<T>(padded(static_cast<T>(most))) : infinity<T>;
   });
-  return y.rigorous() ? add_rounding(std::move(y), errors) : add_box(std::move(y), errors, "rounding");
+  return y.rigorous() ? charge_error(std::move(y), errors) : add_box(std::move(y), errors, "rounding");
 }
 
 }  // namespace detail

@@ -5,6 +5,12 @@
 #include <deept/verify/certify.hpp>
 
 namespace deept {
+namespace detail::tuning {
+// Shares of a radius that was found. A tight margin is jagged, so it is best to stay close. The paper's is smooth, and
+// rounding shifts it a little.
+inline constexpr double first_tight_try = 0.9999, first_paper_try = 0.999, second_try = 0.996;
+inline constexpr double search_after_tries = 0.99;  ///< of the last of those
+}  // namespace detail::tuning
 
 /// Turns a radius that was `found` in plain arithmetic, on any copy of the network, into a rigorous one. It tries just
 /// below that radius, then 0.4% below, and only then starts a rigorous `search`. So the result holds whatever `found`
@@ -28,8 +34,9 @@ CertifiedRadius confirm_radius(const N& network, const InputOf<N>& input, const 
                            true,
                            proved.unbounded_at};
   };
-  // A tight margin is jagged, so it is best to stay close. The paper's is smooth, and rounding shifts it a little.
-  for (const double share : {schedule.defaults.method == Method::tight ? 0.9999 : 0.999, 0.996}) {
+  using namespace detail::tuning;
+  for (const double share :
+       {schedule.defaults.method == Method::tight ? first_tight_try : first_paper_try, second_try}) {
     if (!(found.radius > 0)) break;
     const double radius = share * found.radius;
     const auto make_task = [&] { return detail::task_on_ball(network, input, perturbation, radius, label, true); };
@@ -39,7 +46,7 @@ CertifiedRadius confirm_radius(const N& network, const InputOf<N>& input, const 
       if (attempt.margin > 0) return result({radius, attempt.margin});
     }
     time_limit.emplace(deadline);
-    search.start = 0.99 * radius;
+    search.start = search_after_tries * radius;
   }
   if (deadline.passed()) return result({0, -detail::infinity<double>, 0, true});
   search.seconds = deadline.seconds_left();

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include <deept/backward/walk/backward_pass.hpp>
 #include <deept/domain/bounds.hpp>
 #include <deept/domain/maps/linear_maps.hpp>
+#include <deept/verify/search/neurons.hpp>
 
 namespace deept {
 
@@ -35,8 +35,9 @@ template <Backend B>
 double raised_bound(const AffineForm<B>& y, Index k, double lower) {
   if (!y.history || y.blocks.empty() || !std::isfinite(lower)) return lower;
   const double centre = to_vector(y.centre)[k];
-  return std::max(lower,
-                  centre + BackwardPass<B>(y).lower_bound(to_buffer<B>(Eigen::VectorXd::Unit(y.size(), k)), -centre));
+  const BackwardPass<B> pass(y);
+  const Buffer<B> weights = to_buffer<B>(Eigen::VectorXd::Unit(y.size(), k));
+  return std::max(lower, centre + briefly_branched(pass, weights, pass.first_bound(weights), -centre));
 }
 
 /// A lower bound on every entry. Backward passes raise the least bound until it is one that they have raised.

@@ -31,11 +31,20 @@ struct CertifiedRadius {
 
 namespace detail {
 
-/// The first step of a search away from its guess.
-inline constexpr double first_stride = 1.5;
-
-/// Branching and narrowing leave a margin so jagged that a search with them ends within this many times its tolerance.
-inline constexpr double jagged_tolerance = 5;
+namespace tuning {
+inline constexpr double first_stride = 1.5;  ///< of a search, away from its guess
+inline constexpr double jagged_tolerance =
+    5;                                     ///< times the tolerance, since branching and narrowing leave a margin jagged
+inline constexpr int passes_to_halve = 5;  ///< a bracket, or else the search has stalled
+inline constexpr double gain_agreement = 0.2;  ///< a failure's gain is reliable within this share
+inline constexpr double least_gain = 0.005;    ///< as a share of what was missing
+inline constexpr int informed_strides = 3;     ///< how much farther a prediction with a slope may go
+inline constexpr double coarsest_tolerance = 0.05;
+inline constexpr int probing_steps = 3;       ///< past the best radius, where the allowance is a guess
+inline constexpr double low_aim = 0.4;        ///< in steps
+inline constexpr double stride_growth = 1.6;  ///< an exponent
+inline constexpr double longest_stride = 9.0;
+}  // namespace tuning
 
 /// What one attempt proved, and what a search can steer by.
 struct Attempt {
@@ -67,12 +76,14 @@ class Allowance {
   }
 
   /// Whether the estimate is good enough to end a search by. A failure's gain is, only for attempts like that one.
-  bool is_reliable() const { return is_guessed() || (gain_tells() && too_much_ - gain_ < 0.2 * gain_); }
+  bool is_reliable() const {
+    return is_guessed() || (gain_tells() && too_much_ - gain_ < tuning::gain_agreement * gain_);
+  }
 
  private:
   bool is_guessed() const { return guess_ < too_much_; }
   /// A failure that gained nothing was too far off for narrowing to start.
-  bool gain_tells() const { return gain_ >= std::max(enough_, 0.005 * too_much_); }
+  bool gain_tells() const { return gain_ >= std::max(enough_, tuning::least_gain * too_much_); }
 
   double enough_ = 0;
   double too_much_ = infinity<double>;
@@ -86,7 +97,7 @@ template <class AttemptAt>
 CertifiedRadius extend_radius(AttemptAt attempt_at, RootPredictor& predictor, CertifiedRadius best,
                               const RadiusSearch& search, const Deadline& deadline) {
   Allowance allowance;
-  double failed = infinity<double>, stride = first_stride;
+  double failed = infinity<double>, stride = tuning::first_stride;
   std::vector<double> gaps;
   int arrivals = 0;
   for (double radius = search.start; best.radius < search.largest;) {
@@ -104,8 +115,10 @@ CertifiedRadius extend_radius(AttemptAt attempt_at, RootPredictor& predictor, Ce
     }
 
     const double low = best.radius > 0 ? best.radius : failed / (stride * stride);
-    const double high = std::isinf(failed) ? low * stride * (predictor.knows_slope() ? 3 : 1) : failed;
-    const double coarse = 1 + std::max(search.tolerance, std::min(jagged_tolerance * search.tolerance, 0.05));
+    const double high =
+        std::isinf(failed) ? low * stride * (predictor.knows_slope() ? tuning::informed_strides : 1) : failed;
+    const double coarse = 1 + std::max(search.tolerance, std::min(tuning::jagged_tolerance * search.tolerance,
+                                                                  tuning::coarsest_tolerance));
     const double plain = predictor.predict(0, low / coarse, high);
     double predicted = predictor.predict(allowance.estimate(), low / coarse, high);
     const bool jagged = allowance.estimate() > 0 && !(predicted < plain * coarse);
@@ -114,7 +127,7 @@ CertifiedRadius extend_radius(AttemptAt attempt_at, RootPredictor& predictor, Ce
     if (failed <= best.radius * step || failed <= search.smallest) break;
     const bool has_arrived = predicted <= best.radius * step;
     if (has_arrived && jagged && !allowance.is_reliable()) {
-      predicted = std::min(best.radius * std::pow(step, 3), std::sqrt(low * high));
+      predicted = std::min(best.radius * std::pow(step, tuning::probing_steps), std::sqrt(low * high));
     } else if (has_arrived && predictor.shows_root_by(best.radius * step, jagged ? allowance.estimate() : 0)) {
       break;
     }
@@ -122,12 +135,13 @@ CertifiedRadius extend_radius(AttemptAt attempt_at, RootPredictor& predictor, Ce
     if (arrivals > 2) predicted = NAN;  // the margin is flatter than it seemed
 
     gaps.push_back(std::log(failed / best.radius));
-    if (gaps.size() > 5 && gaps.back() > gaps[gaps.size() - 6] / 2) predicted = NAN;  // it has stalled
+    if (std::ssize(gaps) > tuning::passes_to_halve && gaps.back() > gaps.end()[-1 - tuning::passes_to_halve] / 2)
+      predicted = NAN;  // it has stalled
     // Aiming a little low lets the pass after a good prediction end the search.
-    radius = predicted / std::pow(step, 0.4);
+    radius = predicted / std::pow(step, tuning::low_aim);
     if (std::isnan(radius)) radius = std::isinf(failed) ? low * stride : std::sqrt(low * high);
     radius = std::max(std::min(radius, failed / step * (1 + 1e-12)), best.radius * step);
-    stride = std::min(std::pow(stride, 1.6), 9.0);
+    stride = std::min(std::pow(stride, tuning::stride_growth), tuning::longest_stride);
   }
   return best;
 }

@@ -86,7 +86,7 @@ Verification verify(const N& network, const Shape& input, const Property& proper
     return {.answer = Answer::unknown, .memory_limited = true};
   }
   const TimeLimit limit(deadline);
-  return inquire(subject, std::move(chain), property, options, deadline);
+  return inquire(subject, std::move(chain), property, options);
 }
 
 /// The same for a graph, which knows the shape of its input.

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <algorithm>
-#include <cmath>
+#include <Eigen/Cholesky>
 #include <utility>
 
 #include <deept/backend/host/matrix.hpp>
 #include <deept/backend/rounding/host_bounds.hpp>
+#include <deept/backend/rounding/ridge.hpp>
 
 namespace deept::detail {
 
@@ -13,24 +13,37 @@ namespace deept::detail {
 /// matrix `S`. Gram matrices and Cholesky's method make errors of that form.
 inline double diagonal_share(Index order, Index terms) { return static_cast<double>(order) * sum_error(terms); }
 
-/// Overwrites `x` with `x L'^-1`, column by column. If `L` is `x` itself, that is Cholesky's method on the lower
-/// triangle, which returns false at a pivot that is not positive and finite.
-inline bool eliminate(Eigen::MatrixXd& x, const Eigen::MatrixXd& L, bool x_is_upper = false) {
-  constexpr Index narrow = PartialProduct::width, wide = 4 * narrow;
-  const bool factoring = &x == &L;
-  const Index n = L.rows();
-  for (Index j = 0; j < n; ++j) {
-    // A block of columns takes what all earlier blocks owe it in one product.
-    const Index end = std::min(n, j + (j % wide == 0 ? wide : narrow)), paid = j % wide == 0 ? 0 : j - j % wide;
-    const Index top = factoring ? j : 0, bottom = x_is_upper ? j + 1 : x.rows();
-    if (j % narrow == 0)
-      PartialProduct{x, L.data(), 1, n, {top, bottom}, {j, end}, {paid, j}, -1, x_is_upper, factoring}.add_to(x);
-    auto column = x.col(j).segment(top, bottom - top);
-    for (Index k = j - j % narrow; k < j; ++k) column -= L(j, k) * x.col(k).segment(top, bottom - top);
-    if (factoring && !(L(j, j) > 0 && L(j, j) < infinity<double>)) return false;
-    column *= 1 / (factoring ? std::sqrt(L(j, j)) : L(j, j));
-  }
-  return true;
+/// Replaces `S`, of which only the lower triangle is read, by a lower triangular `L` with `L L' = S`. Returns false at
+/// a pivot that is not positive and finite.
+template <class T>
+bool factor_in_place(Eigen::MatrixX<T>& S) {
+  if (Eigen::LLT<Eigen::Ref<Eigen::MatrixX<T>>>(S).info() != Eigen::Success) return false;
+  S.template triangularView<Eigen::StrictlyUpper>().setZero();
+  return S.diagonal().allFinite();
+}
+
+/// `rows L'^-1`, by substitution.
+template <class T>
+Eigen::MatrixX<T> divided_by_transpose(Eigen::MatrixX<T> rows, const Eigen::MatrixX<T>& L) {
+  L.transpose().template triangularView<Eigen::Upper>().template solveInPlace<Eigen::OnTheRight>(rows);
+  return rows;
+}
+
+/// A batch, in float64 whatever its type.
+template <class T>
+void factor_on_host(const CholeskyBatch<T>& batch) {
+  using RowMajor = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+  constexpr Index entries_worth_threads = 16'384;
+  const Index n = batch.order;
+  const auto try_factor = [n](const T* Q, double ridge, T* L) {
+    Eigen::MatrixXd S = RowMajor::Map(Q, n, n).template cast<double>();
+    S.diagonal().array() += ridge;
+    if (!factor_in_place(S)) return false;
+    RowMajor::Map(L, n, n) = S.cast<T>();
+    return true;
+  };
+  side_by_side(batch.count, batch.count * n * n > entries_worth_threads,
+               [&](Index k) { factor_with_ridge(batch, k, try_factor); });
 }
 
 /// `S = L L'`, up to rounding. Only the lower triangle of `S` is read. Nothing else may be called after a failure.
@@ -42,9 +55,7 @@ class Cholesky {
   /// False unless every pivot is positive and finite.
   bool factor(Matrix S) {
     L_ = std::move(S);
-    if (!eliminate(L_, L_)) return false;
-    for (Index j = 0; j < L_.cols(); ++j) std::fill_n(&L_(0, j), j, 0.0);
-    return true;
+    return factor_in_place(L_);
   }
 
   /// Factors a matrix a little below `S`. Success proves `S >= L L'`, with room for as much error again in `S`.
@@ -59,46 +70,21 @@ class Cholesky {
 
   const Matrix& lower() const { return L_; }
 
-  double log_determinant() const {
-    double sum = 0;
-    for (Index i = 0; i < L_.rows(); ++i) sum += std::log(L_(i, i));
-    return 2 * sum;
-  }
+  double log_determinant() const { return 2 * L_.diagonal().array().log().sum(); }
 
   /// `L^-1 x`. Substitution leaves a residual within `sum_error(order) |L| |result|`.
-  Vector whitened(Vector x) const {
-    for (Index j = 0, n = x.size(); j < n; ++j) {
-      x[j] /= L_(j, j);
-      x.tail(n - j - 1) -= x[j] * L_.col(j).tail(n - j - 1);
-    }
-    return x;
-  }
+  Vector whitened(const Vector& x) const { return L_.triangularView<Eigen::Lower>().solve(x); }
 
   /// The same for each row of `rows`.
-  Matrix whitened_rows(Matrix rows) const {
-    eliminate(rows, L_);
-    return rows;
-  }
+  Matrix whitened_rows(Matrix rows) const { return divided_by_transpose(std::move(rows), L_); }
 
   /// `S^-1 x`.
-  Vector solve(Vector x) const {
-    x = whitened(std::move(x));
-    for (Index n = x.size(), j = n - 1; j >= 0; --j)
-      x[j] = (x[j] - x.tail(n - j - 1).dot(L_.col(j).tail(n - j - 1))) / L_(j, j);
-    return x;
-  }
+  Vector solve(const Vector& x) const { return L_.transpose().triangularView<Eigen::Upper>().solve(whitened(x)); }
 
   /// `L'^-1`.
-  Matrix inverse_root() const {
-    Matrix root = Matrix::Identity(L_.rows(), L_.rows());
-    eliminate(root, L_, true);
-    return root;
-  }
+  Matrix inverse_root() const { return whitened_rows(Matrix::Identity(L_.rows(), L_.rows())); }
 
-  Matrix inverse() const {
-    const Matrix root = inverse_root();
-    return symmetric_product_of(root, root, true);
-  }
+  Matrix inverse() const { return gram_of(inverse_root()); }
 
  private:
   Matrix L_;

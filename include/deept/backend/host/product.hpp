@@ -71,26 +71,30 @@ void multiply_tile(const ProductTile<T>& tile) {
 #endif
 }
 
-/// A batch of products, with its tiles dealt out to the threads.
+/// A batch of products, with no look at the clock.
+template <class T>
+void multiply_on_this_thread(const MatrixProduct<T>& p) {
+  for (Index batch = 0; batch < p.outer * p.inner; ++batch) {
+    for (Index first = 0; first < p.columns; first += ProductTile<T>::widest) multiply_tile<T>({p, batch, first});
+  }
+}
+
+/// The same, with its tiles dealt out to the threads if it is large.
 template <class T>
 void multiply_on_host(const MatrixProduct<T>& p) {
+  constexpr Index terms_per_move = 16, terms_worth_threads = 200'000, few_batches = 8;
   const Index batches = p.outer * p.inner;
-  // Moving an entry costs about as much as 16 terms do.
-  const bool large = batches * p.columns * (p.rows * p.depth + 16 * std::max(p.rows - p.depth, Index{0})) > 200'000;
+  const Index terms_per_column = p.rows * p.depth + terms_per_move * std::max(p.rows - p.depth, Index{0});
+  if (batches * p.columns * terms_per_column <= terms_worth_threads) return multiply_on_this_thread(p);
   // A few long products would keep few threads busy.
-  const Index width = ProductTile<T>::widest / (large && p.transpose_b && batches < 8 ? 4 : 1);
+  const Index width = ProductTile<T>::widest / (p.transpose_b && batches < few_batches ? 4 : 1);
   const Index tiles = (p.columns + width - 1) / width, tasks = batches * tiles;
-  const auto multiply = [&](Index task) { multiply_tile<T>({p, task / tiles, task % tiles * width, width}); };
-  if (!large) {
-    for (Index task = 0; task < tasks; ++task) multiply(task);
-    return;
-  }
   const Deadline deadline = Deadline::of_this_thread();
   DEEPT_OMP(parallel) {
     const StandardArithmetic arithmetic;
     DEEPT_OMP(for schedule(guided) nowait)
     for (Index task = 0; task < tasks; ++task) {
-      if (!deadline.passed()) multiply(task);
+      if (!deadline.passed()) multiply_tile<T>({p, task / tiles, task % tiles * width, width});
     }
   }
   check_time_limit();  // so that no one sees a product with tiles left out

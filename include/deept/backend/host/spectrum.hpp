@@ -16,7 +16,7 @@ inline double eigenvalue_floor(const Eigen::MatrixXd& symmetric) {
     const double middle = low / 2 + high / 2;
     Eigen::MatrixXd shifted = symmetric;
     for (Index i = 0; i < n; ++i) shifted(i, i) -= middle;
-    (eliminate(shifted, shifted) ? low : high) = middle;
+    (factor_in_place(shifted) ? low : high) = middle;
   }
   double trace = 0;
   for (Index i = 0; i < n; ++i) trace += std::abs(symmetric(i, i) - low);

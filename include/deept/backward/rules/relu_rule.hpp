@@ -7,6 +7,10 @@
 
 namespace deept::detail {
 
+namespace tuning {
+inline constexpr double first_bend = 0.4;
+}  // namespace tuning
+
 /// ReLU in a backward pass (docs/tight.md, lemma 15). A neuron that can take both signs is `x = c + A xi + e`, with
 /// `|e| <= rest`.
 ///
@@ -142,7 +146,7 @@ class ReluRule final : public Rule {
     choices.moves.setZero(std::ssize(neurons_), 4);
     for (Index i = 0; i < std::ssize(neurons_); ++i) {
       choices.knobs(i, lower) = choices.knobs(i, upper) = slopes_[neurons_[i].entry];
-      choices.knobs(i, bend) = 0.4;
+      choices.knobs(i, bend) = tuning::first_bend;
       choices.knobs(i, multiplier) = 0;
     }
     return choices;

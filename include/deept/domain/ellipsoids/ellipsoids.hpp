@@ -12,6 +12,13 @@
 
 namespace deept::detail {
 
+namespace tuning {
+inline constexpr int axis_squarings = 5;    ///< each halves the exponent of the bound on a longest axis
+inline constexpr double root_ridge = 1e-5;  ///< keeps a rough square root regular
+inline constexpr int root_rounds = 12;
+inline constexpr int corner_rounds = 4;  ///< of reweighting the corners of an l1 ball
+}  // namespace tuning
+
 /// Past this order, an ellipsoid costs more than the linear layers around it, and the paper's formulas are used
 /// instead.
 inline constexpr Index largest_ellipsoid = 1024;
@@ -136,15 +143,15 @@ Buffer<B> longest_axes(SquareMatrices<B> q) {
   Buffer<B> bounds = root_traces(q);
   const Buffer<B> inverse_bounds = inverses(bounds);
   q = scaled(scaled(q, inverse_bounds), inverse_bounds, slack<ScalarOf<B>>);
-  for (int power = 1; power <= 5; ++power) {
+  for (int power = 1; power <= tuning::axis_squarings; ++power) {
     const Buffer<B> norms = frobenius_norms(q);
     const auto *bound = bounds.data(), *norm = norms.data();
     const double exponent = std::ldexp(1.0, -power);
     bounds = tabulate<B>(q.count(), [=] DEEPT_HD(Index g) {
-      return static_cast<ScalarOf<B>>(bound[g] * std::pow(norm[g] * (1 + 32.0 * slack<ScalarOf<B>>), exponent));
+      return static_cast<ScalarOf<B>>(bound[g] * std::pow(norm[g] * length_padding<ScalarOf<B>>, exponent));
     });
     q = scaled(q, inverses(norms));
-    if (power < 5) q = q.order > wide_row ? grams(q.values, q.count(), q.order) : q * q;
+    if (power < tuning::axis_squarings) q = q.order > wide_row ? grams(q.values, q.count(), q.order) : q * q;
   }
   return bounds;
 }
@@ -167,8 +174,9 @@ Index separate_runs(const InputPart<B>& part, Index order) {
 template <Backend B>
 SquareMatrices<B> rough_square_roots(const SquareMatrices<B>& m) {
   const Buffer<B> halves = filled<B>(1, m.count(), -0.5);
-  SquareMatrices<B> root = scaled(m, inverses(frobenius_norms(m)), 1e-5), inverse = scaled(m, zeros<B>(m.count()), 1);
-  for (int round = 0; round < 12; ++round) {
+  SquareMatrices<B> root = scaled(m, inverses(frobenius_norms(m)), tuning::root_ridge),
+                    inverse = scaled(m, zeros<B>(m.count()), 1);
+  for (int round = 0; round < tuning::root_rounds; ++round) {
     const SquareMatrices<B> step = scaled(inverse * root, halves, 1.5);
     root = root * step;
     inverse = step * inverse;
@@ -190,11 +198,11 @@ SquareMatrices<B> enclose_corners(const Buffer<B>& generators, Index width, Inde
     const T* weight = weights.data();
     const Buffer<B> weighted = tabulate<B>(
         runs * order, width, [=] DEEPT_HD(Index e, Index s) { return weight[e / order * width + s] * g(e, s); });
-    const auto factors =
-        cholesky_factors(scaled(rough_square_roots(grams(weighted, runs, order)), filled<B>(1, runs, 1), 1e-4));
+    const auto factors = cholesky_factors(
+        scaled(rough_square_roots(grams(weighted, runs, order)), filled<B>(1, runs, 1), inverse_ridge));
     const Buffer<B> reaches = squared_column_lengths(apply(triangular_inverses(factors), unit), runs, order);
-    const Buffer<B> farthest = times(largest_in_each_row(reaches, runs), 1 + 256 * slack<T>);
-    if (round == 4) return stretched(scaled(grams(factors.values, runs, order), farthest), sizes);
+    const Buffer<B> farthest = times(largest_in_each_row(reaches, runs), inverse_padding<T>);
+    if (round == tuning::corner_rounds) return stretched(scaled(grams(factors.values, runs, order), farthest), sizes);
     weights = scale_entries(scale_entries(reaches, inverses(farthest)), weights);
   }
 }

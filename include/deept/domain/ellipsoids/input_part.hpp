@@ -5,6 +5,11 @@
 
 namespace deept::detail {
 
+namespace tuning {
+inline constexpr double stretch_floor = 1e-4;  ///< as a share of the mean
+inline constexpr double least_stretch_weight = 1e-100;
+}  // namespace tuning
+
 /// The first input origin that `x` depends on, or null. The tight transformers keep this one apart from all other
 /// symbols, because both factors of a product see the same point of it.
 template <Backend B>
@@ -75,13 +80,13 @@ Eigen::VectorXd energy_shares(const InputPart<B>& part) {
   const Eigen::VectorXd energies =
       to_vector(sum_over_rows<B>(1, part.generators.size() / part.width, part.width,
                                  [=] DEEPT_HD(Index, Index e, Index s) { return g(e, s) * g(e, s); }));
-  return energies / (energies.sum() + 1e-300);
+  return energies / (energies.sum() + smallest_normal<double>);
 }
 
 /// `stretches_for` weights near the root of each ball's total energy. Any `energies` are sound.
 inline Eigen::VectorXd l2_stretches(const Origin& origin, const Eigen::VectorXd& energies) {
   Eigen::VectorXd weights = ball_sums(energies, origin.ball_size).cwiseSqrt();
-  weights.array() += 1e-4 * weights.mean() + 1e-100;
+  weights.array() += tuning::stretch_floor * weights.mean() + tuning::least_stretch_weight;
   return stretches_for(weights, origin.ball_size);
 }
 

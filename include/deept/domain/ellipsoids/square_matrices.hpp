@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include <deept/backend/openmp.hpp>
+#include <deept/backend/device/cholesky_kernel.hpp>
 #include <deept/domain/storage/dual_norm.hpp>
 
 namespace deept::detail {
@@ -45,7 +45,16 @@ template <Backend B>
 void add_lower_grams(const SquareMatrices<B>& sums, const Buffer<B>& rows) {
   const Index n = sums.order, width = rows.size() / (sums.count() * n);
   const MatrixBatch<const ScalarOf<B>> a{rows.data(), width, n * width};
-  B::multiply({sums.count(), 1, n, n, width, a, a, {sums.values.data(), n, n * n}, true, true, true});
+  B::multiply({.outer = sums.count(),
+               .rows = n,
+               .columns = n,
+               .depth = width,
+               .a = a,
+               .b = a,
+               .c = {sums.values.data(), n, n * n},
+               .transpose_b = true,
+               .accumulate = true,
+               .lower_only = true});
 }
 
 /// Fills in, in place, what `add_lower_grams` left out.
@@ -104,58 +113,16 @@ Buffer<B> extents_of(const SquareMatrices<B>& a) {
   return tabulate<B>(a.count(), a.order, [=] DEEPT_HD(Index g, Index k) { return std::sqrt(cell(g, k * step)); });
 }
 
-/// In float64, and in independent lanes, which vectorise.
-template <class T>
-DEEPT_HD double dot_of(const T* a, const T* b, Index n) {
-  constexpr Index lanes = 8;
-  double sums[lanes] = {}, sum = 0;
-  Index k = 0;
-  for (; k + lanes <= n; k += lanes) {
-    DEEPT_UNROLL
-    for (Index lane = 0; lane < lanes; ++lane) sums[lane] += static_cast<double>(a[k + lane]) * b[k + lane];
-  }
-  for (; k < n; ++k) sum += static_cast<double>(a[k]) * b[k];
-  return sum + ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]));
-}
-
-/// Factors `q + ridge I` into `l`, or returns false.
-template <class T>
-DEEPT_HD bool try_cholesky(const T* q, double ridge, Index n, T* l) {
-  constexpr Index band = 8;  // rows that advance together, so that an earlier one is fetched once for all
-  for (Index top = 0; top < n; top += band) {
-    const Index bottom = top + band < n ? top + band : n;
-    for (Index j = 0; j < bottom; ++j) {
-      for (Index i = j > top ? j : top; i < bottom; ++i) {
-        const double rest = q[i * n + j] + (i == j ? ridge : 0) - dot_of(l + i * n, l + j * n, j);
-        l[i * n + j] = static_cast<T>(i == j ? std::sqrt(rest) : rest / l[j * n + j]);
-      }
-      if (!(l[j * n + j] > 0 && is_finite(l[j * n + j]))) return false;
-    }
-  }
-  return true;
-}
-
-/// A lower triangular `L` with `L L' >= q`, for each positive semidefinite `q`. Rounding leaves a singular `q` slightly
-/// indefinite, so its diagonal is raised until the factorisation succeeds. If it never does, `L` is infinite.
+/// A lower triangular `L` with `L L' >= q`, for each positive semidefinite `q`. It is infinite if that fails.
 template <Backend B>
 SquareMatrices<B> cholesky_factors(const SquareMatrices<B>& q) {
-  using T = ScalarOf<B>;
-  const Index n = q.order;
-  const SquareMatrices<B> factors{n, filled<B>(q.count(), n * n, 0)};
-  const T* in = q.values.data();
-  T* out = factors.values.data();
-  // A backend judges by the columns whether threads are worth it, so a matrix has many, and uses the first.
-  B::for_each(q.count(), n < 16 ? 1 : std::min<Index>(2 * n * n, 16'384), [=] DEEPT_HD(Index g, Index column) {
-    if (column > 0) return;
-    double trace = 0;
-    for (Index k = 0; k < n; ++k) trace += in[g * n * n + k * (n + 1)];
-    if (trace == 0) return;
-    for (int power = 2; std::ldexp(double{slack<T>}, power) < 1; power += 3) {
-      const double share = std::ldexp(double{slack<T>}, power);
-      if (try_cholesky(in + g * n * n, share * trace + n * smallest_normal<T>, n, out + g * n * n)) return;
-    }
-    for (Index k = 0; k < n * n; ++k) out[g * n * n + k] = infinity<T>;
-  });
+  const SquareMatrices<B> factors{q.order, filled<B>(q.count(), q.area(), 0)};
+  const CholeskyBatch<ScalarOf<B>> batch{q.count(), q.order, q.values.data(), factors.values.data()};
+  if constexpr (requires { B::factor(batch); }) {
+    B::factor(batch);
+  } else {
+    B::for_each(batch.count, 1, FactorOne<ScalarOf<B>>{batch});
+  }
   return factors;
 }
 

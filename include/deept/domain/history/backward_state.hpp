@@ -11,6 +11,11 @@
 
 namespace deept::detail {
 
+namespace tuning {
+inline constexpr double step_growth = 1.2;  ///< of a knob's step, while its way stays the same
+inline constexpr double step_cut = 0.5;     ///< when it turns
+}  // namespace tuning
+
 class BackwardState;
 
 /// A non-linear step's part in a backward pass, on the host. With `dx` and `dy` the deviations before and after it:
@@ -36,7 +41,9 @@ struct Choices {
   /// Moves a knob the way of `slope`. Its step grows while the way stays the same, and halves when it turns (Rprop).
   void climb(Index neuron, Index knob, double slope, double longest) {
     double& move = moves(neuron, knob);
-    const double size = move == 0 ? longest : std::min(std::abs(move) * (move * slope > 0 ? 1.2 : 0.5), longest);
+    const double size =
+        move == 0 ? longest
+                  : std::min(std::abs(move) * (move * slope > 0 ? tuning::step_growth : tuning::step_cut), longest);
     move = size * ((slope > 0) - (slope < 0));
     knobs(neuron, knob) = std::clamp(knobs(neuron, knob) + move, 0.0, 1.0);
   }

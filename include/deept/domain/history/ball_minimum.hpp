@@ -9,6 +9,14 @@
 
 namespace deept::detail {
 
+namespace tuning {
+inline constexpr double bracket_margin = 1.0001;
+inline constexpr int most_newton_steps = 16;
+inline constexpr double failed_shift_growth = 1.1;  ///< until a factorisation succeeds
+inline constexpr double bracket_lean = 0.85;        ///< towards the low end, where Newton's step leaves it
+inline constexpr double newton_tolerance = 1e-4;
+}  // namespace tuning
+
 /// A lower bound on `g . x - |B' x|^2` over the unit l2 ball, and in `x` a point that nearly attains it.
 ///
 /// If `H = t I - B B'` is positive semidefinite then `x' H x >= 2 p' H x - p' H p` for any `p`, which gives the bound
@@ -23,16 +31,16 @@ inline double minimise_on_ball(const Eigen::VectorXd& g, const Eigen::MatrixXd& 
     if (!tall) return cholesky.solve(v);
     return 1 / t * (v + image_of(B, cholesky.solve(transposed_image_of(B, v))));
   };
-  double low = g.norm() / 2, high = (low + gram.norm()) * 1.0001 + underflow_error;
+  double low = g.norm() / 2, high = (low + gram.norm()) * tuning::bracket_margin + underflow_error;
   double best = -infinity<double>, best_t = not_a_number<double>;
   if (!(low < t && t < high)) t = high;
   x.setZero(g.size());
-  for (int step = 0; step < 16; ++step) {
+  for (int step = 0; step < tuning::most_newton_steps; ++step) {
     Eigen::MatrixXd shifted = -gram;
     for (Index k = 0; k < gram.rows(); ++k) shifted(k, k) += t;
     if (!cholesky.factor(std::move(shifted))) {
       low = t;
-      t = std::isnan(best_t) ? std::min(t * (1.1 + step), high) : low / 2 + high / 2;
+      t = std::isnan(best_t) ? std::min(t * (tuning::failed_shift_growth + step), high) : low / 2 + high / 2;
       continue;
     }
     const Eigen::VectorXd p = -0.5 * solve(g), z = solve(p);
@@ -41,8 +49,9 @@ inline double minimise_on_ball(const Eigen::VectorXd& g, const Eigen::MatrixXd& 
     (squared > 1 ? low : high) = t;
     low = std::fmax(low, t - z.dot(p) / z.squaredNorm());  // by Rayleigh's quotient, no less leaves H semidefinite
     const double newton = t + squared / p.dot(z) * (std::sqrt(squared) - 1);
-    const double next = low < newton && newton < high ? newton : 0.85 * low + 0.15 * high;
-    if (std::abs((next - t) * (squared - 1)) < 1e-4 * t) break;
+    const double next =
+        low < newton && newton < high ? newton : tuning::bracket_lean * low + (1 - tuning::bracket_lean) * high;
+    if (std::abs((next - t) * (squared - 1)) < tuning::newton_tolerance * t) break;
     t = next;
   }
   t = best_t;

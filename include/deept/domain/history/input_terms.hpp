@@ -11,6 +11,13 @@
 
 namespace deept::detail {
 
+namespace tuning {
+inline constexpr Index most_line_entries = Index{1} << 22;  ///< in all the squares of a round
+inline constexpr double corner_tie = 0.03;                  ///< corners within this share of the worst are blended
+inline constexpr double least_corner_share = 1e-3;
+inline constexpr double ball_weight_floor = 0.003;  ///< as a share of the mean
+}  // namespace tuning
+
 /// The largest value of `weights . xi` over the balls of `origin`. `direction` gets the `xi` that attains it.
 inline double support(const Origin& origin, const Eigen::VectorXd& weights, Eigen::VectorXd& direction) {
   direction.setZero(weights.size());
@@ -73,7 +80,8 @@ class InputTerms {
   /// squares, whichever is less.
   static bool follows(const Origin* origin, Index costs) {
     if (costs_for(origin) == Costs::constant) return false;
-    return origin->symbols() <= most_symbols || (costs <= most_symbols && costs * origin->symbols() <= Index{1} << 22);
+    return origin->symbols() <= most_symbols ||
+           (costs <= most_symbols && costs * origin->symbols() <= tuning::most_line_entries);
   }
 
   explicit InputTerms(const Origin* origin) : origin_(origin) {}
@@ -130,10 +138,11 @@ class InputTerms {
     worst_.setZero(n);
     if (!values.allFinite()) return -infinity<double>;
     const double least = values.minCoeff();
-    for (Index k = 0; k < 2 * n; ++k) shares[k] = std::exp((least - values[k]) / (0.03 * std::abs(least) + 1e-300));
+    for (Index k = 0; k < 2 * n; ++k)
+      shares[k] = std::exp((least - values[k]) / (tuning::corner_tie * std::abs(least) + smallest_normal<double>));
     shares /= shares.sum();
     for (Index k = 0; k < 2 * n; ++k) {
-      if (shares[k] < 1e-3) continue;
+      if (shares[k] < tuning::least_corner_share) continue;
       corners_.push_back({k % n, k < n ? 1.0 : -1.0, shares[k]});
       worst_[k % n] += corners_.back().sign * shares[k];
     }
@@ -146,7 +155,7 @@ class InputTerms {
     Eigen::MatrixXd lines = Eigen::MatrixXd::Map(squares_.data(), n, std::ssize(squares_) / n);
     if (origin_->balls == 1) return minimise_on_ball(linear, lines, worst_, shift_);
     Eigen::VectorXd weights = spread_.approach(linear, lines, origin_->ball_size);
-    weights.array() += 0.003 * weights.mean();
+    weights.array() += tuning::ball_weight_floor * weights.mean();
     const Eigen::VectorXd stretch = stretches_for(weights, origin_->ball_size);
     for (Index k = 0; k < lines.cols(); ++k) lines.col(k).array() *= stretch.array();
     const double bound = minimise_on_ball(stretch.cwiseProduct(linear), lines, worst_, shift_);

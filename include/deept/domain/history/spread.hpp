@@ -8,6 +8,12 @@
 
 namespace deept::detail {
 
+namespace tuning {
+inline constexpr int first_spread_steps = 8;
+inline constexpr int later_spread_steps = 3;
+inline constexpr double spread_nudge = 0.01;
+}  // namespace tuning
+
 /// The worst case of `g . xi - |B' xi|^2` over several l2 balls, relaxed to a random point (docs/tight.md, lemma 15).
 /// Each symbol has a row: its mean, and then its weight on a few independent signs. It steers tuning, and affects
 /// tightness alone.
@@ -18,10 +24,10 @@ class Spread {
   /// Moves towards the worst case, from where the last call ended. Returns for each ball how hard the function pulls on
   /// it, which at the worst case is that ball's best weight in one l2 ball around all.
   Eigen::VectorXd approach(const Eigen::VectorXd& g, const Eigen::MatrixXd& B, Index ball_size) {
-    const int steps = empty() ? 8 : 3;
+    const int steps = empty() ? tuning::first_spread_steps : tuning::later_spread_steps;
     if (empty()) rows_.setZero(g.size(), rank);
     // A column that has shrunk to nothing would take too long to grow again.
-    const double nudge = 0.01 / std::sqrt(static_cast<double>(ball_size));
+    const double nudge = tuning::spread_nudge / std::sqrt(static_cast<double>(ball_size));
     for (Index k = g.size(); k < rows_.size(); ++k) rows_.data()[k] += random_() % 2048 < 1024 ? nudge : -nudge;
     const Eigen::MatrixXd transposed = B.transpose();
     Eigen::VectorXd pulls(g.size() / ball_size), scales(g.size());

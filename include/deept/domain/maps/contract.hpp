@@ -140,7 +140,7 @@ AffineForm<B> contract_all_but_blocks(AffineForm<B> sum, const AffineForm<B>& x,
   sum.centre = plus(sum.centre, image.centre);
   const Buffer<B> carried = contract_entries(x.rounding, absolute, c);
   sum.rounding = sum.rigorous() ? plus(sum.rounding, carried) : carried;
-  return add_rounding(std::move(sum), sizes, sum_error(c.inputs));
+  return charge_sums(std::move(sum), sizes, c.inputs);
 }
 
 /// The contraction of a diagonal block, which only scales the matrices' columns. `source` is an entry of each result's

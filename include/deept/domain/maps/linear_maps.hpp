@@ -16,7 +16,7 @@ template <Backend B, class Absolute>
 AffineForm<B> with_mapped_rounding(AffineForm<B> y, const Buffer<B>& rounding, const Buffer<B>& sizes, Index terms,
                                    Absolute absolute) {
   y.rounding = absolute(rounding);
-  return add_rounding(std::move(y), absolute(sizes), sum_error(terms));
+  return charge_sums(std::move(y), absolute(sizes), terms);
 }
 
 /// `magnitudes(x)` if it is rigorous, and otherwise empty.
@@ -32,7 +32,7 @@ AffineForm<B> add(AffineForm<B> a, AffineForm<B> b) {
   a.centre = plus(a.centre, b.centre);
   if (b.rigorous()) a.rounding = a.rigorous() ? plus(a.rounding, b.rounding) : b.rounding;
   for (auto& block : b.blocks) accumulate(a.blocks, std::move(block));
-  if (a.rigorous()) return add_rounding(std::move(a), sizes, sum_error(0));
+  if (a.rigorous()) return charge_sums(std::move(a), sizes, 0);
   return a;
 }
 

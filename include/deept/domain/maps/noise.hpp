@@ -7,6 +7,10 @@
 
 namespace deept::detail {
 
+namespace tuning {
+inline constexpr double rounding_worth_a_symbol = 0x1p-18;  ///< as a share of the radius
+}  // namespace tuning
+
 /// The layout in which entry `e` follows ball `group_of_entry[e]` of a new origin. Groups that are not `wanted` get no
 /// ball, and the origin is that much smaller.
 template <class Wanted>
@@ -110,7 +114,7 @@ AffineForm<B> add_error(AffineForm<B> x, Block<B> fresh) {
 template <Backend B>
 AffineForm<B> add_box(AffineForm<B> x, Buffer<B> radii, std::string label, bool is_input = false) {
   if (x.rigorous()) {
-    const Buffer<B> tolerable = tolerable_rounding(x, 0x1p-18);
+    const Buffer<B> tolerable = tolerable_rounding(x, tuning::rounding_worth_a_symbol);
     const auto *radius = radii.data(), *limit = tolerable.data();
     const Buffer<B> taken = take_rounding(
         x, tabulate<B>(1, x.size(), [=] DEEPT_HD(Index, Index e) { return radius[e] != 0 ? 0 : limit[e]; }));

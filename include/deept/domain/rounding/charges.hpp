@@ -7,6 +7,11 @@
 
 namespace deept::detail {
 
+namespace tuning {
+inline constexpr double rounding_of_centre = 0x1p-12;  ///< how much less a centre counts than a radius
+inline constexpr double negligible_rounding = 0x1p-100;
+}  // namespace tuning
+
 /// How large each entry can be. Throws if a sum over `x` could be longer than `slack` allows for.
 template <Backend B>
 Buffer<B> magnitudes(const AffineForm<B>& x) {
@@ -17,10 +22,10 @@ Buffer<B> magnitudes(const AffineForm<B>& x) {
   return plus(absolutes(x.centre), radii(x));
 }
 
-/// Lets each entry be off by `share * sizes` more. Its history is charged `2 slack` times `sizes` as well, which pays
-/// for the sums that a backward pass makes in this step.
+/// Lets each entry be off by `share * sizes` more, for an error whose bound the caller has derived. Its history is
+/// charged `2 slack` times `sizes` as well, which pays for the sums that a backward pass makes in this step.
 template <Backend B>
-AffineForm<B> add_rounding(AffineForm<B> x, const Buffer<B>& sizes, double share = 1) {
+AffineForm<B> charge_error(AffineForm<B> x, const Buffer<B>& sizes, double share = 1) {
   using T = ScalarOf<B>;
   const Buffer<B> before = x.rigorous() ? x.rounding : zeros<B>(x.size());
   const T *old = before.data(), *size = sizes.data();
@@ -31,12 +36,32 @@ AffineForm<B> add_rounding(AffineForm<B> x, const Buffer<B>& sizes, double share
   return x;
 }
 
+/// After a step that made each of an entry's numbers as a sum of `terms` products, whose absolute values add up to
+/// `sizes` at most. Symbols lie in unit balls, so the coefficients' errors add up as their sizes do.
+template <Backend B>
+AffineForm<B> charge_sums(AffineForm<B> x, const Buffer<B>& sizes, Index terms) {
+  return charge_error(std::move(x), sizes, sum_error(terms));
+}
+
+/// The same, where each term is a short formula in exp, log, tanh and the like.
+template <Backend B>
+AffineForm<B> charge_formulas(AffineForm<B> x, const Buffer<B>& sizes, Index terms) {
+  return charge_error(std::move(x), sizes, function_error + sum_error(terms));
+}
+
+/// After the scalar formulas that normalise a row of `n` entries.
+template <Backend B>
+AffineForm<B> charge_norm(AffineForm<B> x, Index n) {
+  const Buffer<B> ones = filled<B>(1, x.size(), 1);
+  return charge_error(std::move(x), ones, norm_error(n));
+}
+
 /// A rigorous form after a step that rounded each of its numbers once. Any other form stays as it is.
 template <Backend B>
 AffineForm<B> rounded_once(AffineForm<B> x) {
   if (!x.rigorous()) return x;
   const Buffer<B> sizes = magnitudes(x);
-  return add_rounding(std::move(x), sizes, sum_error(0));
+  return charge_sums(std::move(x), sizes, 0);
 }
 
 /// An input region or a constant, made rigorous. Its own numbers may have been rounded a few times.
@@ -54,7 +79,8 @@ Buffer<B> tolerable_rounding(const AffineForm<B>& x, double share) {
   const Buffer<B> reach = radii(x);
   const T *centre = x.centre.data(), *radius = reach.data();
   return tabulate<B>(1, x.size(), [=] DEEPT_HD(Index, Index e) {
-    return static_cast<T>(share * (radius[e] + 0x1p-12 * std::abs(centre[e])) + 0x1p-100);
+    return static_cast<T>(share * (radius[e] + tuning::rounding_of_centre * std::abs(centre[e])) +
+                          tuning::negligible_rounding);
   });
 }
 

@@ -23,7 +23,7 @@ DEEPT_HD bool is_finite(T value) {
 /// lower end is a difference of huge numbers, and a bounded function of it could otherwise be wrong by its whole range.
 template <class T>
 DEEPT_HD double padded(T radius) {
-  return radius * (1 + 32.0 * epsilon<T>);
+  return radius * double{radius_padding<T>};
 }
 
 /// Calls `store(row * balls + ball, n)`, where `n` is the dual norm of that ball's part of `coefficient(row, .)`.

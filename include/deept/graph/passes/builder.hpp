@@ -13,6 +13,7 @@
 #include <deept/backend/memory/pool.hpp>
 #include <deept/backend/time_limit.hpp>
 #include <deept/domain/storage/dual_norm.hpp>
+#include <deept/graph/running/shared_weights.hpp>
 #include <deept/transformers/tracing/node.hpp>
 
 namespace deept::detail {
@@ -109,6 +110,13 @@ class Builder {
                       {},
                       options});
     return std::ssize(nodes_) - 1;
+  }
+
+  /// A `Linear`.
+  Index linear(Index x, SharedMatrix matrix, Shape shape, bool has_exact_weight) {
+    const Index node = add(op::Linear{}, {x}, std::move(shape), nullptr, has_exact_weight);
+    nodes_[node].on_backend = std::move(matrix);
+    return node;
   }
 
   /// A node of another graph, whose operands are now in this one.

@@ -22,13 +22,15 @@ inline double largest_possible(Builder& graph, Index y, int steps = 16) {
     graph.spend(graph.size(y));
     return before + largest_possible(graph, node.operands[1], steps - 1);
   }
-  if (!node.weight) return infinity<double>;  // a trace left it on its backend
+  if (const auto* matrix = std::any_cast<SharedMatrix>(&node.on_backend)) {
+    const double terms = static_cast<double>(matrix->weights->numbers()->size()) / node.shape.columns();
+    return before * std::max(matrix->weights->largest(), 1.0) * terms;
+  }
+  if (!node.weight || node.is<op::Linear>()) return infinity<double>;  // a trace left it on its backend
   graph.spend(std::ssize(*node.weight));
   double weight = 1;
   for (const double number : *node.weight) weight = std::max(weight, std::abs(number));
-  if (node.is<op::Shift>()) return before + weight;
-  return before * weight *
-         (node.is<op::Linear>() ? static_cast<double>(node.weight->size()) / node.shape.columns() : 1);
+  return node.is<op::Shift>() ? before + weight : before * weight;
 }
 
 /// What lies between the first product and the softmax.

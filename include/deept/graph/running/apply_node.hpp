@@ -85,7 +85,7 @@ struct NodeTransformer {
   Form operator()(const op::Activate& activation) const {
     const Buffer<B> sizes = activation.mismatch > 0 ? sizes_for_rounding(operands[0]) : Buffer<B>();
     Form y = activate(take(0, node.shape), activation.kind, options);
-    return sizes.size() > 0 ? add_rounding(std::move(y), sizes, activation.mismatch) : y;
+    return sizes.size() > 0 ? charge_error(std::move(y), sizes, activation.mismatch) : y;
   }
 
   Form operator()(op::Function function) const {
@@ -169,7 +169,7 @@ struct NodeTransformer {
                  ? gelu_by_series(std::move(x), node.weight, kind == Activation::gelu_tanh)
                  : contract(activate(std::move(x), kind, options), node.weight, each_row, node.shape);
     if (sizes.size() == 0) return y;
-    return add_rounding(std::move(y), contract_entries(sizes, absolutes(node.weight), each_row), mismatch);
+    return charge_error(std::move(y), contract_entries(sizes, absolutes(node.weight), each_row), mismatch);
   }
 
   Form operator()(op::AddLinear) const {

@@ -21,7 +21,7 @@ AffineForm<B> form_holding(const IntervalList& intervals, const Shape& shape) {
     centres[e] = intervals[e].low / 2 + intervals[e].high / 2;
     half_widths[e] = intervals[e].high / 2 - intervals[e].low / 2;
   }
-  return add_rounding(made_rigorous<B>({shape, to_buffer<B>(centres)}), to_buffer<B>(half_widths));
+  return charge_error(made_rigorous<B>({shape, to_buffer<B>(centres)}), to_buffer<B>(half_widths));
 }
 
 template <Backend B>

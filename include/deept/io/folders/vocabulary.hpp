@@ -8,7 +8,7 @@
 #include <string_view>
 #include <unordered_map>
 
-#include <deept/io/text.hpp>
+#include <deept/io/files/text.hpp>
 
 namespace deept::detail {
 

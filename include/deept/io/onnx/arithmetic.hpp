@@ -180,12 +180,18 @@ inline Value chosen(Builder& graph, const Value& condition, const Value& a, cons
 }
 
 /// Each row of `x` times the constant matrix `weight`, which is `outputs x inputs`.
-inline Value times_rows(Builder& graph, const Value& x, const Value& weight) {
-  if (x.rank() == 0 || x.dims.back() != weight.dims[1])
-    raise<ArgumentError>("rows of shape ", format(x.dims), " do not suit a matrix for ", weight.dims[1], " inputs");
+/// If it `is_flipped`, the matrix is stored the other way round.
+inline Value times_rows(Builder& graph, const Value& x, const Value& weight, bool is_flipped = false) {
+  const Index inputs = weight.dims[is_flipped ? 0 : 1];
+  if (x.rank() == 0 || x.dims.back() != inputs)
+    raise<ArgumentError>("rows of shape ", format(x.dims), " do not suit a matrix for ", inputs, " inputs");
+  require(weight.size() > 0, "a matrix is empty");
   Value y{x.dims, x.type};
-  y.dims.back() = weight.dims[0];
-  return y.from(graph.add(op::Linear{}, {node_of(graph, x)}, y.shape(), weight.numbers, weight.error == 0));
+  y.dims.back() = weight.dims[is_flipped ? 1 : 0];
+  const bool is_stored = weight.stored && weight.stored->numbers() == weight.numbers;
+  const SharedMatrix matrix{is_stored ? weight.stored : std::make_shared<const SharedWeights>(weight.numbers),
+                            is_flipped ? inputs : 1};
+  return y.from(graph.linear(node_of(graph, x), matrix, y.shape(), weight.error == 0));
 }
 
 /// NumPy's `matmul`.
@@ -210,7 +216,7 @@ inline Value matrix_product(Builder& graph, const Value& a, const Value& b) {
   const Value y{batched(rows, columns), a.type};
   const Shape shape = y.shape();
   if (b.is_constant() && b.size() == depth * columns)
-    return reshaped(times_rows(graph, a, swapped(graph, reshaped(b, {depth, columns}), 0, 1)), y.dims);
+    return reshaped(times_rows(graph, a, reshaped(b, {depth, columns}), /*is_flipped=*/true), y.dims);
   if (a.is_constant() && a.size() == rows * depth) {
     const Value flipped = times_rows(graph, swapped(graph, b, -2, -1), reshaped(a, {rows, depth}));
     return reshaped(swapped(graph, flipped, -2, -1), y.dims);

@@ -46,7 +46,6 @@ class Importer {
             " is defined twice");
   }
 
-  /// Stored tensors are read at each use, so that those which are only transposed do not stay in memory.
   Value operator[](const std::string& name) {
     if (const auto found = values_.find(name); found != values_.end()) return found->second;
     require(!nan_tests_.contains(name), "IsNaN is supported only in Where(IsNaN(x), c, x)");
@@ -80,7 +79,9 @@ class Importer {
     Nodes nodes = recognised(graph_.nodes(), last, graph_.budget());
     require(std::ssize(nodes) <= max_steps, "the graph has ", nodes.size(), " steps, over the limit of ", max_steps);
     for (const SpecNode& node : nodes) {
-      require(!node.weight || std::all_of(node.weight->begin(), node.weight->end(), is_finite<double>),
+      const auto* matrix = std::any_cast<SharedMatrix>(&node.on_backend);
+      require(matrix ? is_finite(matrix->weights->largest())
+                     : !node.weight || std::ranges::all_of(*node.weight, is_finite<double>),
               "a weight is infinite, and is not a mask that all heads of an attention share");
     }
     return {std::move(nodes), result.shape(), {float_type_of(input_type_), float_type_of(result.type), coarsest_}};

@@ -3,6 +3,9 @@
 #include <charconv>
 #include <filesystem>
 #include <fstream>
+#include <map>
+#include <memory>
+#include <mutex>
 #include <string>
 #include <string_view>
 
@@ -55,7 +58,7 @@ inline bool stays_in_folder(const std::filesystem::path& location) {
   return !location.has_root_path() && std::find(location.begin(), location.end(), "..") == location.end();
 }
 
-/// Reads tensors for the model at one path.
+/// Reads tensors for the model at one path, each only once. Its copies, and threads, share what it has read.
 class TensorReader {
  public:
   explicit TensorReader(const std::filesystem::path& model) : folder_(std::filesystem::absolute(model).parent_path()) {
@@ -64,12 +67,20 @@ class TensorReader {
               std::filesystem::weakly_canonical(folder_ / model.filename(), ignored).parent_path()};
   }
 
-  /// Throws if the tensor is damaged or holds a NaN. Infinity is allowed, for masks.
+  /// Throws if the tensor is damaged or holds a NaN. Infinity is allowed, for masks. It must outlive the reader.
   Value operator()(Builder& graph, const StoredTensor& tensor) const {
     try {
       Value value{tensor.dims, tensor.type};
-      value.numbers = numbers_of(graph, tensor, value.size());
-      for (const double number : *value.numbers) require(!std::isnan(number), "it holds a NaN");
+      const std::scoped_lock lock(read_->mutex);
+      Read& read = read_->tensors[&tensor];
+      if (!read.weights) {
+        const Numbers numbers = numbers_of(graph, tensor, value.size(), read);
+        for (const double number : *numbers) require(!std::isnan(number), "it holds a NaN");
+        read.weights = std::make_shared<const SharedWeights>(numbers);
+      }
+      count_file(graph, read.file, read.file_bytes);
+      value.stored = read.weights;
+      value.numbers = read.weights->numbers();
       return value;
     } catch (const ArgumentError& error) {
       raise<ArgumentError>("tensor ", excerpt(tensor.name), ": ", error.what());
@@ -77,7 +88,18 @@ class TensorReader {
   }
 
  private:
-  Numbers numbers_of(Builder& graph, const StoredTensor& tensor, Index size) const {
+  struct Read {
+    std::shared_ptr<const SharedWeights> weights;
+    std::string file;  ///< of its external data, if it has any
+    std::size_t file_bytes = 0;
+  };
+
+  struct AllRead {
+    std::mutex mutex;
+    std::map<const StoredTensor*, Read> tensors;
+  };
+
+  Numbers numbers_of(Builder& graph, const StoredTensor& tensor, Index size, Read& source) const {
     const NumberFormat format = format_of(tensor.type);
     const auto unpacked = [&](std::string_view bytes) {
       require(bytes.size() == size * format.width, "it has ", bytes.size(), " bytes for ", size, " numbers");
@@ -87,7 +109,7 @@ class TensorReader {
       if constexpr (std::same_as<Data, std::string_view>) {
         return unpacked(data);
       } else if constexpr (std::same_as<Data, ExternalData>) {
-        return unpacked(external_bytes(graph, data, size * format.width));
+        return unpacked(external_bytes(graph, data, size * format.width, source));
       } else {
         require(std::ssize(data) == size, "it has ", data.size(), " numbers, but its shape needs ", size);
         return graph.numbers(size, [&](Index e) { return widened(data[e], format); });
@@ -106,7 +128,7 @@ class TensorReader {
     }
   }
 
-  std::string external_bytes(Builder& graph, const ExternalData& external, std::size_t bytes) const {
+  std::string external_bytes(Builder& graph, const ExternalData& external, std::size_t bytes, Read& source) const {
     const std::filesystem::path location = external.location;
     const std::size_t offset = external.offset ? whole_number(*external.offset) : 0;
     const std::size_t length = external.length ? whole_number(*external.length) : bytes;
@@ -123,7 +145,9 @@ class TensorReader {
     require(!failure, name, " is not a regular file");
     require(length == bytes, name, " has a length of ", length, " bytes, but its shape needs ", bytes);
     require(offset <= size && bytes <= size - offset, name, " is truncated");
-    count_file(graph, path.string(), size);
+    source.file = path.string();
+    source.file_bytes = size;
+    count_file(graph, source.file, size);
     const auto room = Pool<HostMemory>::reserve(bytes);
     std::string data(bytes, '\0');
     std::ifstream stream(path, std::ios::binary);
@@ -140,6 +164,7 @@ class TensorReader {
     return number;
   }
 
+  std::shared_ptr<AllRead> read_ = std::make_shared<AllRead>();
   std::filesystem::path folder_;
   /// Where a link may lead: the model's folder, and that of its own target, as in Hugging Face's cache.
   std::vector<std::filesystem::path> homes_;

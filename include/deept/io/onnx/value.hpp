@@ -68,7 +68,8 @@ struct Value {
   Index node = -1;
   // Where a runtime's rounding counts: the sum that made it, which later steps may be fused into.
   Index terms = 0;
-  Index weighted = -1;  ///< the node whose entries that sum multiplies by weights
+  Index weighted = -1;                                    ///< the node whose entries that sum multiplies by weights
+  std::shared_ptr<const SharedWeights> stored = nullptr;  ///< the model's tensor that it is, or was made from
 
   bool is_constant() const { return numbers != nullptr; }
   Index rank() const { return std::ssize(dims); }

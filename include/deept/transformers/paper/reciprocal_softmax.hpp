@@ -80,7 +80,7 @@ AffineForm<B> softmax_denominators(AffineForm<B> scores, const Buffer<B>& errors
   });
   const Shape shape = scores.shape;
   auto linear = contract(std::move(scores), matrices, Contraction::row_major(size / n, 1, n, n), shape);
-  if (rigorous) linear = add_rounding(std::move(linear), sizes, function_error + sum_error(n));
+  if (rigorous) linear = charge_formulas(std::move(linear), sizes, n);
   return with_centre(std::move(linear), centres);
 }
 

@@ -9,6 +9,13 @@
 
 namespace deept::detail {
 
+namespace tuning {
+inline constexpr int pivot_halvings = 14;
+inline constexpr double least_pivot_distance = 1e-3;
+inline constexpr double least_pivot = 1e-3;   ///< as a share of the largest
+inline constexpr int most_magnification = 8;  ///< of errors, by the shares of a row
+}  // namespace tuning
+
 /// Step 3. `S = c + beta e + rest = 0` confines `beta e` to `-c` plus or minus the radius of the rest.
 ///
 /// `fresh` holds the symbols that this softmax made, one an entry, and `inherited` all others. Only the fresh ones are
@@ -92,7 +99,7 @@ Buffer<B> choose_pivots(const FirstAndSum<B>& both, Index rows) {
   const Buffer<B> ts = filled<B>(1, rows, 0.5);
   T* t = ts.data();
   const auto slope = [=] DEEPT_HD(Index r, Index s) { return first(r, s) > t[r] * sum(r, s) ? -sum(r, s) : sum(r, s); };
-  for (int halving = 0; halving < 14; ++halving) {
+  for (int halving = 0; halving < tuning::pivot_halvings; ++halving) {
     const Buffer<B> slopes = fold_each_row<B>(rows, both.width, Sum{}, slope);
     const T *sign = slopes.data(), step = std::ldexp(T(1), -halving);
     for_each_index<B>(rows, [=] DEEPT_HD(Index r) { t[r] += sign[r] > 0 ? -step : step; });
@@ -102,8 +109,8 @@ Buffer<B> choose_pivots(const FirstAndSum<B>& both, Index rows) {
   const Buffer<B> largest_sizes = fold_each_row<B>(rows, both.linf, Largest{}, size);
   const T* largest = largest_sizes.data();
   const auto merit = [=] DEEPT_HD(Index r, Index s) {
-    const T distance = std::fmax(std::abs(first(r, s) / sum(r, s) - t[r]), T(1e-3));
-    return size(r, s) > T(1e-3) * largest[r] ? (1 + size(r, s) / largest[r]) / distance : 0;
+    const T distance = std::fmax(std::abs(first(r, s) / sum(r, s) - t[r]), T(tuning::least_pivot_distance));
+    return size(r, s) > T(tuning::least_pivot) * largest[r] ? (1 + size(r, s) / largest[r]) / distance : 0;
   };
   const Buffer<B> merits = tabulate<B>(rows, both.linf, merit);
   const Coefficients<T> merit_of{merits.data(), both.linf};
@@ -143,7 +150,7 @@ AffineForm<B> eliminate_pivots(AffineForm<B> p) {
       total += of_pivot[j];
       absolute += std::abs(of_pivot[j]);
     }
-    return absolute < 8 * std::abs(total) ? -of_pivot[e] / total : 0;
+    return absolute < tuning::most_magnification * std::abs(total) ? -of_pivot[e] / total : 0;
   });
   const Buffer<B> ones = filled<B>(1, size, 1);
   return shifted(map_rows(std::move(p), RowMap<B>{ones, minus_shares, ones}), times(minus_shares, -1));

@@ -9,6 +9,12 @@
 
 namespace deept::detail {
 
+namespace tuning {
+inline constexpr double least_attention = 1e-12;
+inline constexpr int median_steps = 8;
+inline constexpr double least_median_distance = 1e-10;  ///< squared
+}  // namespace tuning
+
 /// Shares `a[h][j]`, summing to 1 for each head, such that `sum_j a_j x_j` is near the median of the tokens' input
 /// generators, each weighted by the sum of `attention[h][i][j]` over the queries. A mean would let one token that moves
 /// a lot drag all the others. These are Weiszfeld's steps, on the tokens' Gram matrix.
@@ -21,7 +27,7 @@ Buffer<B> median_shares(const InputPart<B>& part, const Shape& shape, const Buff
   const SquareMatrices<B> unit = stretched(products, inverses(root_traces(products)));
   const T* paid = attention.data();
   const Buffer<B> weights = sum_over_rows<B>(heads, queries, tokens, [=] DEEPT_HD(Index h, Index i, Index j) {
-    return paid[(h * queries + i) * tokens + j] + T(1e-12);
+    return paid[(h * queries + i) * tokens + j] + T(tuning::least_attention);
   });
   const T* weight = weights.data();
   const auto cell = unit.cells();
@@ -29,7 +35,7 @@ Buffer<B> median_shares(const InputPart<B>& part, const Shape& shape, const Buff
   for (int step = 0;; ++step) {
     const Buffer<B> totals = row_sums(shares, heads);
     shares = scale_entries(shares, inverses(totals));
-    if (step == 8) return shares;
+    if (step == tuning::median_steps) return shares;
     const Buffer<B> images = apply(unit, shares);
     const T *a = shares.data(), *image = images.data();
     const Buffer<B> lengths = fold_each_row<B>(
@@ -37,7 +43,8 @@ Buffer<B> median_shares(const InputPart<B>& part, const Shape& shape, const Buff
     const T* length = lengths.data();
     shares = tabulate<B>(heads, tokens, [=] DEEPT_HD(Index h, Index j) {
       return weight[h * tokens + j] /
-             std::sqrt(std::abs(cell(h, j * (tokens + 1)) - 2 * image[h * tokens + j] + length[h]) + T(1e-10));
+             std::sqrt(std::abs(cell(h, j * (tokens + 1)) - 2 * image[h * tokens + j] + length[h]) +
+                       T(tuning::least_median_distance));
     });
   }
 }
@@ -85,7 +92,7 @@ class TokensApart {
       spread_.add(contract<B>({x.shape, x.centre, {block}}, matrices, c, x.shape).blocks);
     if (!x.rigorous()) return;
     const Buffer<B> sizes = contract_entries(magnitudes(x), absolutes(matrices), c);
-    spread_.add_diagonal(add_rounding<B>({x.shape, x.centre}, sizes, sum_error(tokens)).rounding);
+    spread_.add_diagonal(charge_sums<B>({x.shape, x.centre}, sizes, tokens).rounding);
   }
 
   /// For each token and head, an ellipsoid around its errors, and around `leaks[h]` times those that the common vector

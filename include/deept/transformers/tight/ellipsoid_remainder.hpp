@@ -4,6 +4,10 @@
 
 namespace deept::detail {
 
+namespace tuning {
+inline constexpr double mostly_apart = 0.7;  ///< the product of two factors' shares of symbols that one token has alone
+}  // namespace tuning
+
 /// `|x . y| <= sqrt(trace(Qa Qb))` for `x` and `y` in those ellipsoids. The trace can cancel, so it is padded by its
 /// rounding.
 template <Backend B>
@@ -19,7 +23,7 @@ Buffer<B> ellipsoids_against_ellipsoids(const Pairs& pairs, const SquareMatrices
       [=] DEEPT_HD(Index pair, Index k) { return a(pairs.a(pair), k) * b(pairs.b(pair), k); },
       [=] DEEPT_HD(Index pair, T trace) {
         out[pairs.result(pair)] =
-            a_size[pairs.a(pair)] * b_size[pairs.b(pair)] * std::sqrt(std::abs(trace) + 4 * slack<T>);
+            a_size[pairs.a(pair)] * b_size[pairs.b(pair)] * std::sqrt(std::abs(trace) + least_ridge<T>);
       });
   return result;
 }
@@ -47,9 +51,9 @@ Buffer<B> ellipsoids_closely(const Pairs& pairs, const SquareMatrices<B>& qa, co
     const T *norm = norms.data(), *square = squares.data();
     for_each_index<B>(count, [=] DEEPT_HD(Index i) {
       const Index pair = first + i;
-      const double rounding = 8 * slack<T> * (norm[i] + 8 * slack<T>);
+      const double rounding = wide_ridge<T> * (norm[i] + wide_ridge<T>);
       const double bound = std::sqrt(std::sqrt(square[i] + rounding)) * a_size[pairs.a(pair)] * b_size[pairs.b(pair)];
-      if (bound < out[pairs.result(pair)]) out[pairs.result(pair)] = static_cast<T>(bound * (1 + 4 * slack<T>));
+      if (bound < out[pairs.result(pair)]) out[pairs.result(pair)] = static_cast<T>(bound * (1 + least_ridge<T>));
     });
   }
   return result;
@@ -106,7 +110,7 @@ Intervals<B> ellipsoid_remainder(const Bilinear& product, const AffineForm<B>& x
 template <Backend B>
 Intervals<B> scores_remainder(const Bilinear& scores, FactorShapes<B> factors) {
   const Index d = scores.depth;
-  if (!(share_apart(factors.a, d) * share_apart(factors.b, d) < 0.7))
+  if (!(share_apart(factors.a, d) * share_apart(factors.b, d) < tuning::mostly_apart))
     return ellipsoid_remainder(scores, std::move(factors));
   const Pairs pairs(scores);
   return {zeros<B>(pairs.count()), ellipsoids_closely(pairs, enclose_sum(enclose_input_apart(factors.a, d), factors.ea),

@@ -17,6 +17,11 @@
 
 namespace deept::detail {
 
+namespace tuning {
+inline constexpr int series_worth = 3;  ///< over the root of the neurons: the weight of an error that adds as a square
+inline constexpr int few_series_neurons = 36;
+}  // namespace tuning
+
 /// Past this many neurons a row, the square matrix over them costs too much.
 inline constexpr Index most_series_neurons = 4 * largest_ellipsoid;
 
@@ -42,10 +47,11 @@ struct GeluSeries {
       power *= radius;
       rest += function_error * power;
     }
-    // Lagrange's remainder, with Cramer's |He_n(x)| < 1.09 sqrt(n!) exp(x^2 / 4): 1.09 (sqrt(7!) + sqrt(9!)) / 9!.
-    rest += 2.03e-3 * density * std::exp(-nearest * nearest / 4) * power * radius;
+    rest += remainder_factor * density * std::exp(-nearest * nearest / 4) * power * radius;
   }
 
+  /// Of Lagrange's remainder, by Cramer's |He_n(x)| < 1.09 sqrt(n!) exp(x^2 / 4): 1.09 (sqrt(7!) + sqrt(9!)) / 9!.
+  static constexpr double remainder_factor = 2.03e-3;
   static constexpr double density = std::numbers::inv_sqrtpi / std::numbers::sqrt2;
 
   double coefficients[count];
@@ -63,7 +69,7 @@ Buffer<B> take_series(const AffineForm<B>& rows, const Buffer<B>& extents, const
   const T *centre = rows.centre.data(), *reach = reaches.data(), *extent = extents.data();
   T *slope = bands.slopes.data() + first, *value = bands.centres.data() + first, *error = bands.radii.data() + first;
   T* out = terms.data();
-  const double worth = 3 / std::sqrt(static_cast<double>(n));  // roughly that of an error that adds as a square
+  const double worth = tuning::series_worth / std::sqrt(static_cast<double>(n));
   for_each_index<B>(rows.size(), [=] DEEPT_HD(Index e) {
     const double radius = padded(reach[e]);
     GeluSeries series(centre[e], radius);
@@ -123,16 +129,22 @@ void write_images(const SquareMatrices<B>& h, const Buffer<B>& weight, double sh
   const Buffer<B> left(rows * m * n), halves(rows * m * m);
   constexpr Index strip = 256;  // of columns, which are zero above the diagonal
   for (Index first = 0; first < n; first += strip) {
-    B::multiply({rows,
-                 1,
-                 m,
-                 std::min(strip, n - first),
-                 n - first,
-                 {weight.data() + first, n},
-                 {h.values.data() + first * (n + 1), n, n * n},
-                 {left.data() + first, n, m * n}});
+    B::multiply({.outer = rows,
+                 .rows = m,
+                 .columns = std::min(strip, n - first),
+                 .depth = n - first,
+                 .a = {weight.data() + first, n},
+                 .b = {h.values.data() + first * (n + 1), n, n * n},
+                 .c = {left.data() + first, n, m * n}});
   }
-  B::multiply({rows, 1, m, m, n, {left.data(), n, m * n}, {weight.data(), n}, {halves.data(), m, m * m}, true});
+  B::multiply({.outer = rows,
+               .rows = m,
+               .columns = m,
+               .depth = n,
+               .a = {left.data(), n, m * n},
+               .b = {weight.data(), n},
+               .c = {halves.data(), m, m * m},
+               .transpose_b = true});
   const Buffer<B> sizes =
       row_lengths(contract_entries(extents_of(h), absolutes(weight), Contraction::row_major(1, rows, n, m)), rows);
   const T *size = sizes.data(), *half = halves.data();
@@ -150,7 +162,7 @@ AffineForm<B> gelu_by_series(AffineForm<B> x, const Buffer<B>& weight, bool tanh
   const Index n = x.shape.columns(), m = weight.size() / n, rows = x.size() / n;
   const Bands<B> bands = tanh_form ? relax_entries(x.centre, radii(x), SameForEachEntry<GeluTanhRelaxation>{})
                                    : relax_entries(x.centre, radii(x), SameForEachEntry<GeluRelaxation>{});
-  const double share = std::fmax(32 * sum_error(symbol_count(x) + 2 * n), 4.0 * epsilon<ScalarOf<B>> / n);
+  const double share = std::fmax(series_error(symbol_count(x) + 2 * n), 4.0 * epsilon<ScalarOf<B>> / n);
   const SquareMatrices<B> shapes{m, Buffer<B>(rows * m * m)};
   for (Index row = 0, step = cells_at_once / (n * n) + 1; row < rows; row += step) {
     const Shape shape{std::min(step, rows - row), n};
@@ -172,8 +184,8 @@ template <Backend B>
 bool suits_series(const AffineForm<B>& x, Index outputs, const Options& options) {
   const auto is_l1 = [](const Block<B>& block) { return block.layout.kind().norm == NormKind::l1; };
   const Index n = x.shape.columns();
-  return options.method == Method::tight && 36 < n && n <= most_series_neurons && outputs <= largest_ellipsoid &&
-         !x.blocks.empty() && std::none_of(x.blocks.begin(), x.blocks.end(), is_l1);
+  return options.method == Method::tight && tuning::few_series_neurons < n && n <= most_series_neurons &&
+         outputs <= largest_ellipsoid && !x.blocks.empty() && std::none_of(x.blocks.begin(), x.blocks.end(), is_l1);
 }
 
 }  // namespace deept::detail

@@ -76,15 +76,14 @@ Intervals<B> range_on_ball(const Pairs& pairs, const InputPart<B>& a, const Inpu
   const Buffer<B> right =
       pack_generators(scale_entries(b.generators, inverses(b_sizes)), n, pairs.right, pairs.batches, pairs.columns, d);
   const Buffer<B> crosses(pairs.batches * tall * wide);
-  B::multiply({pairs.batches,
-               1,
-               tall,
-               wide,
-               n,
-               {left.data(), n, tall * n},
-               {right.data(), n, wide * n},
-               {crosses.data(), wide, tall * wide},
-               true});
+  B::multiply({.outer = pairs.batches,
+               .rows = tall,
+               .columns = wide,
+               .depth = n,
+               .a = {left.data(), n, tall * n},
+               .b = {right.data(), n, wide * n},
+               .c = {crosses.data(), wide, tall * wide},
+               .transpose_b = true});
   const SquareMatrices<B> unit_a = stretched(qa, inverses(a_sizes)), unit_b = stretched(qb, inverses(b_sizes));
   const auto aa = unit_a.cells(), bb = unit_b.cells();
 
@@ -110,7 +109,7 @@ Intervals<B> range_on_ball(const Pairs& pairs, const InputPart<B>& a, const Inpu
     const T *t2 = second.data(), *t3 = third.data(), *t4 = fourth.data();
     for_each_index<B>(count, [=] DEEPT_HD(Index i) {
       const Index pair = first + i;
-      const double size = static_cast<double>(a_size[pairs.a(pair)]) * b_size[pairs.b(pair)], rounding = 8 * slack<T>;
+      const double size = static_cast<double>(a_size[pairs.a(pair)]) * b_size[pairs.b(pair)], rounding = wide_ridge<T>;
       const double high = largest_eigenvalue(t2[i], t3[i], t4[i], rounding),
                    low = -largest_eigenvalue(t2[i], -t3[i], t4[i], rounding);
       centre[pairs.result(pair)] = static_cast<T>(size * (high + low) / 2);
@@ -164,7 +163,7 @@ Buffer<B> corners_against_ellipsoids(const Pairs& pairs, const InputPart<B>& a, 
   const Coefficients<T> image{images.data(), n}, g = a.coefficients();
   const T* size = sizes.data();
   const Buffer<B> forms = sum_over_rows<B>(pairs.count(), d, n, [=] DEEPT_HD(Index pair, Index k, Index s) {
-    const T own = g(pairs.a(pair) * d + k, s), rounding = 4 * slack<T> * size[pairs.b(pair)] * size[pairs.b(pair)];
+    const T own = g(pairs.a(pair) * d + k, s), rounding = least_ridge<T> * size[pairs.b(pair)] * size[pairs.b(pair)];
     return own * (image(pair * d + k, s) + rounding * own);
   });
   const Buffer<B> largest = largest_in_each_row(forms, pairs.count());

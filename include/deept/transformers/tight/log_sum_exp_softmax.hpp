@@ -85,7 +85,7 @@ SoftmaxBounds<B> log_sum_exp_softmax(AffineForm<B> scores) {
   const T* log_size = log_sizes.data();
   const double share = function_error + sum_error(n);
   AffineForm<B> d = map_rows(std::move(scores), RowMap<B>{ones, ones, times(p, -1)});
-  if (d.rigorous()) d = add_rounding(std::move(d), log_sizes, share);
+  if (d.rigorous()) d = charge_formulas(std::move(d), log_sizes, n);
 
   // Since p . d = 0, exp(rho) = sum p_k (exp(d_k) - d_k), and each term is largest at d_k = r_k.
   const Buffer<B> d_radii = radii(d);
@@ -120,8 +120,8 @@ SoftmaxBounds<B> log_sum_exp_softmax(AffineForm<B> scores) {
   AffineForm<B> weights =
       add_error(apply_bands(std::move(d), bands, "softmax"), ball_block(of_rho, runs_of(n, size), "softmax"));
   if (weights.rigorous())
-    weights =
-        add_rounding(std::move(weights), scale_entries(plus(intervals.centres, intervals.radii), log_sizes), 2 * share);
+    weights = charge_formulas(std::move(weights),
+                              times(scale_entries(plus(intervals.centres, intervals.radii), log_sizes), 2), n);
 
   // Taking (sum - 1) p away changes no true value, and makes every row of the zonotope sum to 1.
   return {shifted(map_rows(std::move(weights), RowMap<B>{ones, times(p, -1), ones}), p), intervals};

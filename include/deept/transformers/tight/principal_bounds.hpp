@@ -7,6 +7,10 @@
 
 namespace deept::detail {
 
+namespace tuning {
+inline constexpr int power_steps = 8;
+}  // namespace tuning
+
 /// `G G' w`, for `G` all the generators of `x`, scaled to length 1.
 template <Backend B>
 Buffer<B> power_step(const Blocks<B>& dense, const Buffer<B>& direction) {
@@ -34,14 +38,14 @@ Intervals<B> principal_bounds(const AffineForm<B>& x) {
   const Index size = x.size();
   const AffineForm<B> aligned = align_rows(unrecorded(x));
   Buffer<B> direction = radii(x);
-  for (int round = 0; round < 8; ++round) direction = power_step(aligned.blocks, direction);
+  for (int round = 0; round < tuning::power_steps; ++round) direction = power_step(aligned.blocks, direction);
   const Buffer<B> opposite = times(direction, -1);
   const Buffer<B> rest_radii = radii(map_rows(aligned, RowMap<B>{filled<B>(1, size, 1), opposite, direction}));
 
   const BackwardPass<B> backward(x);
   std::array<double, 2> ends{};
   side_by_side(2, runs_on_host<B>,
-               [&](Index k) { ends[k] = backward.first_branch(k == 0 ? direction : opposite).bound; });
+               [&](Index k) { ends[k] = backward.first_bound(k == 0 ? direction : opposite).bound; });
   const double low = ends[0], high = -ends[1];
   const T *centre = x.centre.data(), *w = direction.data(), *rest = rest_radii.data();
   const T middle = static_cast<T>(low / 2 + high / 2), half = static_cast<T>(high / 2 - low / 2);

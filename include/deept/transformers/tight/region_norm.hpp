@@ -11,6 +11,10 @@
 
 namespace deept::detail {
 
+namespace tuning {
+inline constexpr double longest_reach_along = 0.9;  ///< as a share of a row's length
+}  // namespace tuning
+
 /// The coefficients of a block on the host, a row of the value at a time.
 class RowGenerators {
  public:
@@ -39,7 +43,7 @@ std::optional<AffineForm<B>> cubes_as_balls(AffineForm<B> x) {
   if (x.blocks[0].layout.kind().symbols() != (sides.array() != 0).count()) return std::nullopt;
   Eigen::VectorXd reaches(rows);
   for (Index r = 0; r < rows; ++r) {
-    reaches[r] = sides[r * n] * std::sqrt(n) * (1 + 32.0 * slack<T>);
+    reaches[r] = sides[r * n] * std::sqrt(n) * length_padding<T>;
     if (!(sides.segment(r * n, n).array() == sides[r * n]).all()) return std::nullopt;
     if (reaches[r] != 0 && !(reaches[r] > least_sine * lengths[r])) return std::nullopt;
   }
@@ -106,7 +110,7 @@ template <Backend B>
 std::optional<Caps> caps_of(const RowGenerators& given, const AffineForm<B>& centred, double epsilon) {
   const Block<B>& block = centred.blocks[0];
   const Index n = centred.shape.columns(), rows = centred.size() / n, width = block.width();
-  const double pad = 1 + 32.0 * slack<ScalarOf<B>>;
+  const double pad = length_padding<ScalarOf<B>>;
   const RowGenerators generators(block, n);
   const Eigen::VectorXd centres = to_vector(centred.centre);
   const Eigen::VectorXd blurs =
@@ -119,7 +123,8 @@ std::optional<Caps> caps_of(const RowGenerators& given, const AffineForm<B>& cen
     const std::optional<Cap> cap = block.layout.kind().norm == NormKind::l1 || given[r].isZero(0)
                                        ? cap_of_l1_ball(generators[r], caps.u.segment(r * n, n), length, pad)
                                        : cap_of_l2_ball(given[r], length, pad);
-    if (!cap || !(cap->along + blurs[r] + underflow_error < 0.9 * length && has_finite_cubes(length, epsilon)))
+    if (!cap || !(cap->along + blurs[r] + underflow_error < tuning::longest_reach_along * length &&
+                  has_finite_cubes(length, epsilon)))
       return std::nullopt;
     const double near = length - cap->along, far = length + cap->along;
     const double low = cap->least_cosine * near / std::sqrt(near * near + epsilon);
@@ -127,7 +132,7 @@ std::optional<Caps> caps_of(const RowGenerators& given, const AffineForm<B>& cen
     caps.factors.segment(r * width, width) = high * cap->factors;
     caps.cosines[r] = high / 2 + low / 2;
     caps.cosine_radii[r] = high / 2 - low / 2;
-    caps.moved_by_rounding[r] = 4 * blurs[r] / (near - blurs[r]) + 16 * sum_error(n);
+    caps.moved_by_rounding[r] = 4 * blurs[r] / (near - blurs[r]) + norm_error(n);
   }
   return caps;
 }
@@ -164,7 +169,7 @@ std::optional<AffineForm<B>> unit_caps(const AffineForm<B>& region, double epsil
   y = map_rows(std::move(y), without_part_along(u, filled<B>(1, rows, 1)));
   y.centre = scale_entries(u, to_buffer<B>(caps->cosines));
   if (y.rigorous())
-    y = add_rounding(std::move(y), scale_entries(filled<B>(1, size, 1), to_buffer<B>(caps->moved_by_rounding)));
+    y = charge_error(std::move(y), scale_entries(filled<B>(1, size, 1), to_buffer<B>(caps->moved_by_rounding)));
   y = add_error(std::move(y),
                 ball_block(scale_entries(u, to_buffer<B>(caps->cosine_radii)), runs_of(n, size), "layer norm"));
   return region.history ? newly_recorded(std::move(y)) : y;

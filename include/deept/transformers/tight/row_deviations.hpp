@@ -29,7 +29,7 @@ RowDeviations<B> row_deviations(const AffineForm<B>& x, double epsilon) {
     // Less its tangent at the centre, the root is convex in t and grows with |dx_perp|.
     const double longest = std::sqrt((m + t) * (m + t) + extra);
     const double most = std::fmax(longest - rise * t, std::sqrt(near * near + extra) + rise * t);
-    const double pad = 1 + 32.0 * slack<T>, shortest = std::fmax(near, 0.0);
+    const double pad = length_padding<T>, shortest = std::fmax(near, 0.0);
     factor[r] = static_cast<T>(has_finite_cubes(m + t + side, epsilon) ? 1 / (longest * pad) : not_a_number<double>);
     slope[r] = static_cast<T>(factor[r] * rise);
     centre[r] = static_cast<T>(factor[r] * (most + at_centre) / 2);
@@ -38,8 +38,7 @@ RowDeviations<B> row_deviations(const AffineForm<B>& x, double epsilon) {
   });
   AffineForm<B> scales = with_centre(scale(std::move(split.radial), slopes), centres);
   // No term above passes 2, once it has its factor.
-  if (scales.rigorous())
-    scales = add_rounding(std::move(scales), filled<B>(1, rows, 1), 16 * sum_error(x.shape.columns()));
+  if (scales.rigorous()) scales = charge_norm(std::move(scales), x.shape.columns());
   return {factors, add_box(std::move(scales), errors, "layer norm"), least_scales};
 }
 

@@ -7,6 +7,10 @@
 
 namespace deept::detail {
 
+namespace tuning {
+inline constexpr int most_emphasis = 1024;
+}  // namespace tuning
+
 /// The length of each row, or 0 where underflow in its squares could leave the row over that length far from a unit
 /// vector.
 template <Backend B>
@@ -37,7 +41,7 @@ SquareMatrices<B> shadows(const SquareMatrices<B>& q, const Buffer<B>& u) {
   const auto* square = squares.data();
   return {n, tabulate<B>(u.size(), n, [=] DEEPT_HD(Index e, Index k) {
             const Index r = e / n, f = r * n + k;
-            const auto ridge = e == f ? 8 * slack<ScalarOf<B>> * size[r] * size[r] : 0;
+            const auto ridge = e == f ? wide_ridge<ScalarOf<B>> * size[r] * size[r] : 0;
             return cell[e * n + k] - unit[e] * image[f] - image[e] * unit[f] + square[r] * unit[e] * unit[f] + ridge;
           })};
 }
@@ -65,7 +69,8 @@ Buffer<B> emphases_for(const AffineForm<B>& x, const Buffer<B>& alongs) {
   for (const auto& block : x.blocks) totals = plus(totals, row_sums(ball_sizes(block, x.shape.columns()), rows));
   const T *total = totals.data(), *along = alongs.data();
   return tabulate<B>(rows, [=] DEEPT_HD(Index r) {
-    return total[r] < 1024 * along[r] ? std::fmax(total[r] / along[r], T(1)) : T(1024);
+    return total[r] < tuning::most_emphasis * along[r] ? std::fmax(total[r] / along[r], T(1))
+                                                       : T(tuning::most_emphasis);
   });
 }
 
@@ -88,7 +93,7 @@ RowSplit<B> split_rows(const AffineForm<B>& x) {
   const Buffer<B> input_reach =
       corners ? square_roots(largest_in_each_row(squared_column_lengths(input.generators, rows, n), rows))
               : longest_axes(shadows(of_input, u));
-  const Buffer<B> acrosses = times(plus(input_reach, longest_axes(shadows(of_errors, u))), 1 + 32 * slack<ScalarOf<B>>);
+  const Buffer<B> acrosses = times(plus(input_reach, longest_axes(shadows(of_errors, u))), length_padding<ScalarOf<B>>);
   return {lengths, u, radial, alongs, acrosses, emphases, std::move(input), of_input, of_errors};
 }
 

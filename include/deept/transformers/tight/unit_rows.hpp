@@ -87,7 +87,7 @@ Buffer<B, RowScaling> relax_rows(const RowSplit<B>& split, const SquareMatrices<
   const Buffer<B, RowScaling> scalings(rows);
   RowScaling* scaling = scalings.data();
   for_each_index<B>(rows, [=] DEEPT_HD(Index r) {
-    const double reach = std::sqrt(square[r] + 8.0 * slack<T> * size[r] * size[r]);
+    const double reach = std::sqrt(square[r] + double{wide_ridge<T>} * size[r] * size[r]);
     scaling[r] =
         relax_row({length[r], padded(along[r]), across[r], emphasis[r] > 0 ? reach / emphasis[r] / 2 : infinity<double>,
                    epsilon * least[r] * least[r], epsilon});
@@ -137,8 +137,7 @@ AffineForm<B> unit_rows(AffineForm<B> x, double epsilon, const Buffer<B>& least_
   const Buffer<B> products = scale_entries(map_row_entries(images, across, n), inverses(split.emphases));
   x = scale(map_rows(std::move(x), across), spread(scalings, &RowScaling::scale, ones));
   x.centre = plus(spread(scalings, &RowScaling::cosine, split.u), spread(scalings, &RowScaling::halving, products));
-  // No term of `relax_row` moves an entry by more than 4.
-  if (x.rigorous()) x = add_rounding(std::move(x), ones, 16 * sum_error(n));
+  if (x.rigorous()) x = charge_norm(std::move(x), n);
   x = add_error(std::move(x),
                 ball_block(spread(scalings, &RowScaling::cosine_radius, split.u), runs_of(n, size), "layer norm"));
   if (split.input.has_corners())

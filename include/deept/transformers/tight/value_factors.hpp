@@ -9,8 +9,10 @@
 
 namespace deept::detail {
 
-/// Tuning: a head shares a ball among its queries if what is then left is under this share of the plain bound.
+namespace tuning {
+/// A head shares a ball among its queries if what is then left is under this share of the plain bound.
 inline constexpr double sharing_gain = 0.7;
+}  // namespace tuning
 
 /// For each `(head, query, token)`: `b`, and by how much the remainder may stretch that token's ellipsoids.
 template <Backend B>
@@ -51,7 +53,7 @@ void split_among_queries(ValueFactors<B>& factors, const SoftmaxBounds<B>& softm
         plus(rest, radii(subtract_common<B>({shape, older.centre, {block}}, mean, heads, by_token)), 1 + 2 * slack<T>);
   const T *own = rest.data(), *plain = softmax.intervals.radii.data(), *shared = common.data();
   const Buffer<B> gains = fold_each_row<B>(heads, area, Sum{}, [=] DEEPT_HD(Index h, Index k) {
-    return T(sharing_gain) * plain[h * area + k] - own[h * area + k];
+    return T(tuning::sharing_gain) * plain[h * area + k] - own[h * area + k];
   });
   const T* gain = gains.data();
   factors.own = tabulate<B>(heads, area,

@@ -15,7 +15,7 @@ namespace deept::detail {
 template <Backend B>
 ValuesRule::Terms host_terms(const Buffer<B>& factors, const SquareMatrices<B>& q) {
   const Buffer<B> traces = root_traces(q), inverse = inverses(traces);
-  const SquareMatrices<B> unit = scaled(scaled(q, inverse), inverse, 16 * slack<ScalarOf<B>>);
+  const SquareMatrices<B> unit = scaled(scaled(q, inverse), inverse, backward_ridge<ScalarOf<B>>);
   return {to_vector(factors), to_vector(stretched(unit, traces).values), q.order};
 }
 
@@ -152,7 +152,7 @@ AffineForm<B> weighted_values(const Bilinear& product, SoftmaxBounds<B> softmax,
 
   AffineForm<B> y = linear_values(product, std::move(softmax.weights), std::move(v), factors.base, sums, shares);
   y.centre = plus(y.centre, halving_centres(product, weights, values, factors.halved));
-  if (y.rigorous()) y = add_rounding(std::move(y), sizes, sum_error(product.depth));
+  if (y.rigorous()) y = charge_sums(std::move(y), sizes, product.depth);
   if (input.copied) {
     Block<B> copy = copied_input(product, original, factors.whole);
     y = input.corners ? add_unrecorded(std::move(y), std::move(copy)) : add_error(std::move(y), std::move(copy));

@@ -27,7 +27,7 @@ struct GraphNode {
   bool has_exact_weight = false;  ///< otherwise it is within `weight_error`
   std::string name = {};          ///< for messages
   /// What a trace leaves on its backend: the `Buffer` of a matrix, in place of `weight`, the `AffineForm` of a `Given`,
-  /// or a `CustomStep`.
+  /// or a `CustomStep`. An import leaves a `SharedMatrix` in place of a matrix.
   std::any on_backend = {};
   std::optional<Options> options = {};  ///< if not those of its layer
   std::vector<GraphNode> parts = {};    ///< the steps that a pass has joined into it. A linear layer's is its bias

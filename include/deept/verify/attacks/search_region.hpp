@@ -37,9 +37,10 @@ struct SearchRegion {
 
   /// `min(t size, room)` for the `t` that uses up the radius. Each round spreads what the full entries leave.
   Eigen::ArrayXd fill_in_proportion(const Eigen::ArrayXd& size, const Eigen::ArrayXd& room) const {
+    constexpr int most_rounds = 8;
     const Eigen::ArrayXd unit = size / size.maxCoeff();
     Eigen::ArrayXd step = Eigen::ArrayXd::Zero(size.size());
-    for (int round = 0; round < 8; ++round) {
+    for (int round = 0; round < most_rounds; ++round) {
       const auto full = (step >= room).eval();
       const double free = full.select(0, unit).square().sum(),
                    left = radius * radius - full.select(room, 0).square().sum();

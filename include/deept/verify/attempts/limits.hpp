@@ -5,6 +5,11 @@
 
 namespace deept::detail {
 
+namespace tuning {
+inline constexpr int few_symbols = 1000;  ///< below this, a retry keeps none
+inline constexpr Index most_symbols_on_retry = 100'000;
+}  // namespace tuning
+
 /// Runs attempts within the limits on time and memory, and remembers which of them bit.
 class Limits {
  public:
@@ -24,7 +29,7 @@ class Limits {
         return {-infinity<double>, not_a_number<double>, 1, true};
       } catch (const MemoryError&) {
         if (most <= 0 && !std::exchange(may_narrow_, false)) throw;
-        most_symbols_ = most > 1000 ? std::min<Index>(most / 2, 100'000) : 0;
+        most_symbols_ = most > tuning::few_symbols ? std::min<Index>(most / 2, tuning::most_symbols_on_retry) : 0;
       }
     }
   }

@@ -2,15 +2,31 @@
 
 #include <optional>
 
-#include <deept/backward/walk/backward_pass.hpp>
 #include <deept/domain/maps/linear_maps.hpp>
 #include <deept/domain/maps/noise.hpp>
+#include <deept/verify/search/neurons.hpp>
 
 // A pass that fails still shows where a counterexample would have to lie: its margin is at least `g . xi + constant`,
 // so only in a cap of the ball. A pass over that cap has smaller errors, and is linearised where it matters
 // (docs/tight.md, lemma 16).
 
 namespace deept::detail {
+
+namespace tuning {
+inline constexpr double narrowing_gain = 0.87;   ///< the most that narrowing adds, as a share of the margin's fall
+inline constexpr double branching_gain = 0.3;    ///< the same for branching, as a share of its room
+inline constexpr double flatter_plane = 0.75;    ///< a second plane's share of the margin's slope
+inline constexpr double cap_energy_floor = 0.3;  ///< as a share of the mean
+inline constexpr double cap_clearance = 1e-3;    ///< as a share of the plane's slope
+inline constexpr double highest_cap = 0.99;
+inline constexpr double lowest_cap = 0.05;  ///< one that starts nearer the middle is not worth a pass
+}  // namespace tuning
+
+/// Bounds the terms that turning a row of generators adds up, in lengths of that row.
+inline constexpr double turning_terms = 16;
+/// What is promised outside a cap leaves room for the rounding of its height and direction: the cap reaches farther by
+/// a clearance, of which only this share counts, and which must be at least that share of the margin's centre.
+inline constexpr double promised_clearance = 0.99, least_clearance = 1e-9;
 
 /// Whether `region` is one l2 or l-inf origin, small enough to be turned by a dense matrix.
 template <Backend B>
@@ -31,13 +47,13 @@ class MarginBound {
         forward_(forward),
         weights_(to_buffer<B>(Eigen::VectorXd::Unit(margins.size(), k))) {
     if (margins.history && !margins.blocks.empty() && std::isfinite(forward))
-      root_ = pass_.emplace(margins).first_branch(weights_, enough - centre_);
+      root_ = pass_.emplace(margins).first_bound(weights_, enough - centre_);
   }
 
   double tuned() const { return root_ ? std::max(forward_, centre_ + root_->bound) : forward_; }
   /// The same, raised by branching if that may make it positive.
   double branched() const {
-    return root_ ? std::max(forward_, centre_ + pass_->branched(*root_, weights_, -centre_)) : forward_;
+    return root_ ? std::max(forward_, centre_ + briefly_branched(*pass_, weights_, *root_, -centre_)) : forward_;
   }
 
   /// How far below 0 `tuned` could be for branching, and narrowing if it `narrows`, to have a chance. Narrowing rarely
@@ -46,14 +62,14 @@ class MarginBound {
     if (!root_) return 0;
     Eigen::VectorXd unused;
     const double fall = narrows && input_ ? support(*input_, pass_->slope_of(*root_, weights_), unused) : 0;
-    return std::max(0.87 * fall, 0.3 * root_->room());
+    return std::max(tuning::narrowing_gain * fall, tuning::branching_gain * room_for_splits(*root_));
   }
 
   double centre() const { return centre_; }
   /// Planes below the margin less its centre, over the symbols of `origin`. There are none unless that is its input.
   std::vector<typename BackwardPass<B>::Plane> planes_over(const OriginPtr& origin) const {
     if (!root_ || origin != input_) return {};
-    return pass_->planes_below(*root_, weights_, {0.75, 1});
+    return pass_->planes_below(*root_, weights_, {tuning::flatter_plane, 1});
   }
 
  private:
@@ -62,7 +78,7 @@ class MarginBound {
   double forward_;
   Buffer<B> weights_;
   std::optional<BackwardPass<B>> pass_;
-  std::optional<typename BackwardPass<B>::Branch> root_;
+  std::optional<BackwardBound> root_;
 };
 
 /// What is left to prove, and the margin that holds everywhere else.
@@ -85,18 +101,19 @@ std::optional<Narrowed<B>> narrowed(const AffineForm<B>& region, const MarginBou
   if (planes.empty()) return std::nullopt;
   const Index n = origin->symbols();
   Eigen::VectorXd energies = planes[0].slope.cwiseAbs(), g;
-  energies.array() += 0.3 * energies.mean();
+  energies.array() += tuning::cap_energy_floor * energies.mean();
   energies = energies.cwiseProduct(energies);
   const double centre = margin.centre();
   double t = -1, level = 0;
   for (const auto& plane : planes) {
     const Eigen::VectorXd slope = plane.slope.cwiseProduct(l2_stretches(*origin, energies));
-    const double clearance = 1e-3 * slope.norm(), height = (centre + plane.floor - clearance) / slope.norm();
-    // What is promised outside leaves room for the rounding of the height and of the direction.
-    const bool clear = clearance > 1e-9 * std::abs(centre) + underflow_error;
-    if (height > t && clear) std::tie(g, t, level) = std::tuple(slope, std::min(height, 0.99), 0.99 * clearance);
+    const double clearance = tuning::cap_clearance * slope.norm(),
+                 height = (centre + plane.floor - clearance) / slope.norm();
+    const bool clear = clearance > least_clearance * std::abs(centre) + underflow_error;
+    if (height > t && clear)
+      std::tie(g, t, level) = std::tuple(slope, std::min(height, tuning::highest_cap), promised_clearance * clearance);
   }
-  if (!(t > 0.05)) return std::nullopt;
+  if (!(t > tuning::lowest_cap)) return std::nullopt;
 
   const Buffer<B> generators = over_one_l2_ball(input_part(region, origin), energies).generators;
   const Buffer<B> direction = to_buffer<B>(-1 / g.norm() * g);
@@ -116,8 +133,8 @@ std::optional<Narrowed<B>> narrowed(const AffineForm<B>& region, const MarginBou
                     nullptr,
                     region.rounding};
   if (cap.rigorous())
-    cap = add_rounding(std::move(cap), plus(absolutes(region.centre), row_lengths(generators, region.size()), 16),
-                       sum_error(n));
+    cap = charge_sums(std::move(cap),
+                      plus(absolutes(region.centre), row_lengths(generators, region.size()), turning_terms), n);
   return Narrowed<B>{std::move(cap), level};
 }
 

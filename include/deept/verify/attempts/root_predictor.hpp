@@ -6,6 +6,19 @@
 
 namespace deept::detail {
 
+namespace tuning {
+inline constexpr double flattened_loss = 0.55;  ///< in logarithms, as are the next five
+inline constexpr double close_radii = 0.25;
+inline constexpr double close_losses = 0.06;
+inline constexpr double far_below_goal = 0.5;
+inline constexpr double least_exponent = 0.05;
+inline constexpr int prediction_range = 40;
+inline constexpr double most_allowance = 0.6;  ///< as a share of the full margin
+inline constexpr double least_power = 1.5;     ///< of the radius in the exponent
+inline constexpr double power_growth = 1.35;   ///< beyond that between two passes
+inline constexpr int prediction_halvings = 50;
+}  // namespace tuning
+
 /// Predicts the radius at which a margin falls to a given level, from the passes nearest that level.
 ///
 /// Near it, the share of the margin that is lost grows as if towards a pole, so in logarithms a rational function
@@ -22,7 +35,7 @@ class RootPredictor {
   /// was kept.
   bool add(double radius, double margin) {
     const Point point{std::log(radius), std::log(1 - margin / full_)};
-    if (!(std::isfinite(point.loss) && point.loss < 0.55)) return false;
+    if (!(std::isfinite(point.loss) && point.loss < tuning::flattened_loss)) return false;
     points_.push_back(point);
     return true;
   }
@@ -50,7 +63,7 @@ class RootPredictor {
   bool shows_root_by(double radius, double allowance) const {
     const double goal = goal_for(allowance);
     std::vector<Point> nearest = nearest_to(goal);
-    if (nearest.size() < 2 || std::abs(nearest[0].radius - nearest[1].radius) > 0.25) return false;
+    if (nearest.size() < 2 || std::abs(nearest[0].radius - nearest[1].radius) > tuning::close_radii) return false;
     nearest.resize(2);
     return slope_between(nearest[0], nearest[1]) > 0 && inverse_at(nearest, goal, 1) <= std::log(radius);
   }
@@ -62,7 +75,7 @@ class RootPredictor {
     double loss;
   };
 
-  double goal_for(double allowance) const { return std::log1p(std::min(allowance / full_, 0.6)); }
+  double goal_for(double allowance) const { return std::log1p(std::min(allowance / full_, tuning::most_allowance)); }
 
   std::vector<Point> nearest_to(double goal) const {
     std::vector<Point> nearest;
@@ -76,7 +89,9 @@ class RootPredictor {
   /// A margin is a little jagged, so two passes that are close tell nothing of its slope, unless they are all there is.
   static std::vector<Point> well_apart(std::vector<Point> points) {
     for (std::size_t k = 1; k < points.size() && points.size() > 2; ++k) {
-      const auto close = [&](const Point& other) { return std::abs(other.loss - points[k].loss) < 0.06; };
+      const auto close = [&](const Point& other) {
+        return std::abs(other.loss - points[k].loss) < tuning::close_losses;
+      };
       if (std::any_of(points.begin(), points.begin() + k, close)) points.erase(points.begin() + k--);
     }
     return points;
@@ -87,16 +102,18 @@ class RootPredictor {
   double exponent_at(const Point& point) const { return point.loss - point.radius - std::log(slope_); }
 
   double root_through(std::vector<Point> points, double goal) const {
-    const auto far_below = [&](const Point& point) { return point.loss < goal - 0.5 && exponent_at(point) > 0.05; };
+    const auto far_below = [&](const Point& point) {
+      return point.loss < goal - tuning::far_below_goal && exponent_at(point) > tuning::least_exponent;
+    };
     if (!knows_slope() || !std::all_of(points.begin(), points.end(), far_below))
       return inverse_at(points, goal, steepness_);
-    double power = 1.5 + 2 * exponent_at(points[0]);
+    double power = tuning::least_power + 2 * exponent_at(points[0]);
     for (Point& point : points) point.loss = std::log(exponent_at(point));
-    if (points.size() > 1) power = 1.35 * slope_between(points[0], points[1]);
+    if (points.size() > 1) power = tuning::power_growth * slope_between(points[0], points[1]);
     points.resize(1);
     // The exponent that reaches the goal falls as the radius grows, and is 0 at `high`.
-    double high = goal - std::log(slope_), low = high - 40;
-    for (int halving = 0; halving < 50; ++halving) {
+    double high = goal - std::log(slope_), low = high - tuning::prediction_range;
+    for (int halving = 0; halving < tuning::prediction_halvings; ++halving) {
       const double middle = (low + high) / 2;
       (inverse_at(points, std::log(exponent_at({middle, goal})), power) > middle ? low : high) = middle;
     }

@@ -11,6 +11,12 @@
 
 namespace deept::detail::sdp {
 
+namespace tuning {
+inline constexpr double hessian_ridge = 1e-12;
+inline constexpr int most_backtracks = 60;
+inline constexpr double backtrack = 0.7;
+}  // namespace tuning
+
 /// Throws unless `seconds` is 0 or more. It may be infinite.
 inline Deadline deadline_of(const char* function, double seconds) {
   require(seconds >= 0, function, ": seconds must not be negative, but is ", seconds);
@@ -48,7 +54,7 @@ class BarrierProblem {
       gradient.head(positive()) -= mu * y.head(positive()).cwiseInverse();
       drift.head(positive()) -= y.head(positive()).cwiseInverse();
       hessian.diagonal().head(positive()) += mu * y.head(positive()).cwiseAbs2().cwiseInverse();
-      hessian.diagonal() *= 1 + 1e-12;
+      hessian.diagonal() *= 1 + tuning::hessian_ridge;
       if (!hessian_.factor(std::move(hessian))) return false;
       const Vector direction = hessian_.solve(-gradient);
       if (-gradient.dot(direction) < mu / 2) {
@@ -87,7 +93,7 @@ class BarrierProblem {
   double step_length(const Vector& y, const Vector& direction, double mu, double value) {
     double best = 0, length = 1;
     bool was_feasible = true;
-    for (int trial = 0; trial < 60; ++trial, length *= 0.7) {
+    for (int trial = 0; trial < tuning::most_backtracks; ++trial, length *= tuning::backtrack) {
       const double tried = barrier(y + length * direction, mu);
       if (!std::exchange(was_feasible, std::isfinite(tried))) continue;
       if (tried < value) {

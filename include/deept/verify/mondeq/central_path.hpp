@@ -7,12 +7,25 @@
 
 namespace deept::detail::sdp {
 
+namespace tuning {
+inline constexpr double first_barrier = 0.1;
+inline constexpr int stalled_barrier_growth = 5;
+inline constexpr int most_raises = 200;
+inline constexpr double raise = 1.05;  ///< of the ball's multiplier, until `Q` is definite
+}  // namespace tuning
+
 /// How far to follow the central path. Gaps are relative to the first `s`, which is about half the lead's range.
 struct Effort {
   double gap;      ///< at which the last round ends
   int rounds;      ///< how often a box's weights are improved
   bool sign_only;  ///< stop once the bound is negative, or cannot become so
 };
+
+inline constexpr Effort to_optimum{.gap = 1e-6, .rounds = 16, .sign_only = false};
+inline constexpr Effort rough_ellipsoid{.gap = 2e-3, .rounds = 3, .sign_only = false};
+inline constexpr Effort to_sign{.gap = 1e-4, .rounds = 8, .sign_only = true};
+inline constexpr Effort before_branching{.gap = 1e-3, .rounds = 8, .sign_only = true};
+inline constexpr Effort without_branching{.gap = 1e-7, .rounds = 40, .sign_only = true};
 
 /// Minimises `dual`, lowering `mu` whenever it is centred. There the optimum for the current cover is within the
 /// gap `mu (2 order + 1)`. A box is solved coarsely several times, with better weights each time.
@@ -25,7 +38,7 @@ inline void follow_path(ShorDual& dual, Cover& cover, const Matrix& M, double s,
   const auto stop = [&] { return (effort.sign_only && dual.best_bound() < 0) || limit.passed(); };
   const double barriers = 2 * static_cast<double>(dual.order()) + 1;
   const int rounds = cover.is_box() ? effort.rounds : 0;
-  double mu = 0.1 * s;
+  double mu = tuning::first_barrier * s;
   Vector y = dual.first_multipliers(M, s, mu);
   Vector inner;  // a centre far enough from the boundary to start from again
   double inner_mu = mu;
@@ -35,7 +48,7 @@ inline void follow_path(ShorDual& dual, Cover& cover, const Matrix& M, double s,
       while (!dual.centre(y, mu, stop)) {
         // Newton's method can stall against the boundary. A stronger barrier keeps it away.
         if (stop() || ++stalls > most_stalls) return;
-        mu *= 5;
+        mu *= tuning::stalled_barrier_growth;
         y = inner.size() == 0 ? dual.first_multipliers(M, s, mu) : y;
       }
       visit(y);
@@ -50,8 +63,9 @@ inline void follow_path(ShorDual& dual, Cover& cover, const Matrix& M, double s,
     // A larger `s` makes `Q` definite again.
     y = inner;
     mu = inner_mu;
-    for (int raise = 0; raise < 200 && !std::isfinite(dual.barrier(y, mu)); ++raise) y[0] *= 1.05;
-    y[0] *= 1.05;
+    for (int raise = 0; raise < tuning::most_raises && !std::isfinite(dual.barrier(y, mu)); ++raise)
+      y[0] *= tuning::raise;
+    y[0] *= tuning::raise;
   }
 }
 

@@ -5,6 +5,13 @@
 
 namespace deept::detail::sdp {
 
+namespace tuning {
+inline constexpr double column_weight = 0.3;  ///< of an input's own size, beside the objective's slope
+inline constexpr double least_cover_weight = 1e-14;
+inline constexpr double cover_ridge = 1e-8;
+inline constexpr double least_cover_ridge = 1e-24;
+}  // namespace tuning
+
 /// An ellipsoid `p' K^-1 p <= 1` around `{V delta : |delta| <= 1}`. For an l1 or l2 ball, `K = V V'`. For a box,
 /// `K = V diag(1 / d) V'` with any positive weights `d` that sum to 1. Those stand for the multipliers of the pixels,
 /// so the programs have the order of the hidden layer and not that of the input. A ridge keeps `K` invertible.
@@ -13,7 +20,9 @@ class Cover {
   /// `slope` is roughly how the objective depends on `delta`, which suggests the first weights. It may be 0.
   Cover(const Matrix& V, NormKind norm, const Vector& slope)
       : V_(V), is_box_(norm == NormKind::linf), d_(Vector::Ones(V.cols())) {
-    if (is_box_) d_ = weights_from(shares(slope.cwiseAbs2()) + 0.3 * shares(V.colwise().squaredNorm().transpose()));
+    if (is_box_)
+      d_ = weights_from(shares(slope.cwiseAbs2()) +
+                        tuning::column_weight * shares(V.colwise().squaredNorm().transpose()));
     build();
   }
 
@@ -36,7 +45,8 @@ class Cover {
   /// Positive numbers that sum to 1, in proportion to `sizes` if those make sense.
   static Vector shares(const Vector& sizes) {
     const Vector kept = sizes.cwiseMax(0) / sizes.cwiseMax(0).sum();
-    const Vector floored = kept.allFinite() ? Vector(kept.cwiseMax(1e-14)) : Vector(Vector::Ones(sizes.size()));
+    const Vector floored =
+        kept.allFinite() ? Vector(kept.cwiseMax(tuning::least_cover_weight)) : Vector(Vector::Ones(sizes.size()));
     return floored / floored.sum();
   }
 
@@ -44,7 +54,7 @@ class Cover {
 
   void build() {
     K_ = shape_around(V_, d_);
-    K_.diagonal().array() += 1e-8 * K_.diagonal().mean() + 1e-24;
+    K_.diagonal().array() += tuning::cover_ridge * K_.diagonal().mean() + tuning::least_cover_ridge;
   }
 
   const Matrix& V_;

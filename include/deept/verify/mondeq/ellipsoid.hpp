@@ -47,6 +47,11 @@ struct OutputEllipsoids {
 
 namespace detail::sdp {
 
+namespace tuning {
+inline constexpr int closed_form_rounds = 30;
+inline constexpr double least_theta = 1e-200;
+}  // namespace tuning
+
 /// Split the output zonotope into blocks `G_k`: an l2 ball, or one column. For any positive `theta`, the shape
 /// `(sum theta_k) (sum G_k G_k' / theta_k)` covers it, and `theta_k^2 = tr(G_k' shape^-1 G_k)` lowers the volume.
 inline Ellipsoid ellipsoid_around(const Problem& problem, const EquilibriumBand& band) {
@@ -58,13 +63,13 @@ inline Ellipsoid ellipsoid_around(const Problem& problem, const EquilibriumBand&
   const Index ball = problem.norm == NormKind::linf ? 1 : inputs;  // the columns of the first block
 
   Matrix shape, whitened = G.transpose();
-  for (int round = 0; round < 30; ++round) {
+  for (int round = 0; round < tuning::closed_form_rounds; ++round) {
     Vector theta = Vector::Zero(G.cols());
     for (Index k = 0; k < G.rows(); ++k) theta += whitened.col(k).cwiseAbs2();
     theta.head(ball).setConstant(theta.head(ball).sum());
-    theta = theta.cwiseMax(1e-200).cwiseSqrt();
+    theta = theta.cwiseMax(tuning::least_theta).cwiseSqrt();
     shape = shape_around(G, theta / (theta[0] + theta.tail(G.cols() - ball).sum()));
-    shape.diagonal().array() += 1e-10 * shape.diagonal().mean() + 1e-30;
+    shape.diagonal().array() += tuning::shape_ridge * shape.diagonal().mean() + tuning::least_shape_ridge;
     Cholesky cholesky;
     if (!cholesky.factor(shape)) break;
     whitened = cholesky.whitened_rows(G.transpose());
@@ -94,7 +99,7 @@ inline OutputEllipsoids output_ellipsoids(const HostMonDeq& model, const HostTen
   const Vector none = Vector::Constant(problem.feedback.size(), detail::infinity<double>);
   Cover cover(problem.V, problem.norm, Vector::Zero(problem.V.cols()));
   ShorDual dual(problem, options.neuron_bounds ? band.bounds : detail::NeuronBounds{none, none}, nullptr);
-  const Effort effort = options.converge ? Effort{1e-6, 16, false} : Effort{2e-3, 3, false};
+  const Effort effort = options.converge ? to_optimum : rough_ellipsoid;
   follow_path(dual, cover, problem.feedback.matrix(), 1, effort, limit, [&](const Vector&) {
     const auto [centre, shape] = dual.ellipsoid();
     const Ellipsoid found{centre, shape};

@@ -13,6 +13,12 @@
 
 namespace deept::detail::sdp {
 
+namespace tuning {
+inline constexpr int lipschitz_rounds = 10;  ///< of improving a box's weights
+inline constexpr int most_shrinks = 500;
+inline constexpr double shrink = 0.97;
+}  // namespace tuning
+
 class LipschitzDual final : public BarrierProblem {
  public:
   /// Each entry of `R` may have been rounded once.
@@ -95,7 +101,7 @@ inline double lipschitz_bound(const MonotoneOperator& feedback, const Matrix& U,
   const double t = feedback.monotonicity() / cover.K().norm(), barriers = 2 * static_cast<double>(n) + 1;
   Vector y = Vector::Constant(n + 1, t);
   y[n] = feedback.monotonicity() * t / R.squaredNorm() / 2;
-  const int rounds = cover.is_box() ? 10 : 0;
+  const int rounds = cover.is_box() ? tuning::lipschitz_rounds : 0;
   double mu = 1 / barriers;
   for (int round = 0; dual.centre(y, mu, [&] { return limit.passed(); });) {
     if (mu * barriers > (round == rounds ? final_gap : coarse_gap)) {
@@ -105,9 +111,9 @@ inline double lipschitz_bound(const MonotoneOperator& feedback, const Matrix& U,
     if (round == rounds) break;
     cover.reweight(dual.moment(), round++);
     // Scaling `t` by a factor below 1, and `kappa` by its square, makes `G` definite again.
-    for (int feasible = 0, trial = 0; feasible < 2 && trial < 500; ++trial) {
-      y *= 0.97;
-      y[n] *= 0.97;
+    for (int feasible = 0, trial = 0; feasible < 2 && trial < tuning::most_shrinks; ++trial) {
+      y *= tuning::shrink;
+      y[n] *= tuning::shrink;
       feasible += std::isfinite(dual.barrier(y, mu)) ? 1 : 0;
     }
   }

@@ -38,7 +38,7 @@ inline std::vector<double> sdp_margins(const HostMonDeq& model, const HostTensor
   std::vector<std::pair<double, std::size_t>> hardest_first;
   for (std::size_t k = 0; k < leads.size(); ++k) hardest_first.emplace_back(-problem.upper_bound(band, leads[k]), k);
   std::sort(hardest_first.begin(), hardest_first.end());
-  const Effort effort = options.converge ? Effort{1e-6, 16, false} : Effort{1e-4, 8, true};
+  const Effort effort = options.converge ? to_optimum : to_sign;
   std::vector<double> margins(leads.size(), -detail::infinity<double>);
   bool failed = false;
   for (const auto& [by_zonotope, k] : hardest_first) {

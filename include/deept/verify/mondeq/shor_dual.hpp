@@ -21,6 +21,11 @@
 
 namespace deept::detail::sdp {
 
+namespace tuning {
+inline constexpr double shape_ridge = 1e-10;  ///< for logits that move together
+inline constexpr double least_shape_ridge = 1e-30;
+}  // namespace tuning
+
 class ShorDual final : public BarrierProblem {
  public:
   /// Bounds may be infinite. A null `lead` asks for the ellipsoid. Call `set_cover` next.
@@ -223,7 +228,7 @@ class ShorDual final : public BarrierProblem {
 
     Y_ = Q_.whitened_rows(C_);
     Matrix shape = gram_of(Y_);
-    if (ridge_ == 0) ridge_ = 1e-10 * shape.diagonal().mean() + 1e-30;  // for logits that move together
+    if (ridge_ == 0) ridge_ = tuning::shape_ridge * shape.diagonal().mean() + tuning::least_shape_ridge;
     shape.diagonal().array() += ridge_;
     if (!shape_.factor(std::move(shape))) return infinity<double>;
     return f_ - mu * Q_.log_determinant() + shape_.log_determinant() / static_cast<double>(C_.rows());

@@ -13,6 +13,12 @@
 
 namespace deept::detail::branching {
 
+namespace tuning {
+inline constexpr double least_free_radius = 0x1p-41;  ///< as a share of an input's size
+inline constexpr double least_share_step = 1e-3;
+inline constexpr int share_halvings = 10;
+}  // namespace tuning
+
 struct Box {
   Eigen::VectorXd lower;
   Eigen::VectorXd upper;
@@ -22,7 +28,7 @@ struct Box {
   double radius(Index i) const { return upper[i] / 2 - lower[i] / 2; }
   double magnitude(Index i) const { return std::max(std::abs(lower[i]), std::abs(upper[i])); }
   /// Whether input `i` has more room than rounding gives it.
-  bool is_free(Index i) const { return radius(i) > 0x1p-41 * magnitude(i) + underflow_error; }
+  bool is_free(Index i) const { return radius(i) > tuning::least_free_radius * magnitude(i) + underflow_error; }
 
   Eigen::VectorXd centre() const { return lower / 2 + upper / 2; }
   Eigen::VectorXd nearest(const Eigen::VectorXd& x) const { return x.cwiseMax(lower).cwiseMin(upper); }
@@ -107,8 +113,8 @@ inline Eigen::VectorXd best_shares(const std::vector<Plane>& planes, const Box& 
       return derivative > 0;
     };
     double t = 0;
-    if (!std::isfinite(lows[k]) || !rises_at(1e-3)) continue;
-    for (int halving = 1; halving <= 10; ++halving) {
+    if (!std::isfinite(lows[k]) || !rises_at(tuning::least_share_step)) continue;
+    for (int halving = 1; halving <= tuning::share_halvings; ++halving) {
       const double next = t + 1.0 / (1 << halving);
       if (rises_at(next)) t = next;
     }

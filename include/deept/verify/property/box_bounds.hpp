@@ -1,8 +1,8 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 
+#include <deept/backend/time_limit.hpp>
 #include <deept/verify/property/excess.hpp>
 
 namespace deept::detail::branching {
@@ -31,8 +31,8 @@ class BoxBounds {
   /// how much of the plane's distance from the objective each input's width causes.
   virtual Plane tuned_plane(const Objective& objective, const Box& part, Eigen::VectorXd& blame) = 0;
 
-  /// Whether branching on neurons shows that the objective is positive throughout the box, before it is stopped.
-  virtual bool positive_by_neurons(const Objective&, const std::function<bool()>&) { return false; }
+  /// Whether branching on neurons shows that the objective is positive throughout the box, before the deadline.
+  virtual bool positive_by_neurons(const Objective&, const Deadline&) { return false; }
 
   /// The outputs at a point, or nearly so.
   virtual Eigen::VectorXd outputs_at(const Eigen::VectorXd& x) = 0;

@@ -6,97 +6,91 @@
 #include <vector>
 
 #include <deept/backend/openmp.hpp>
-#include <deept/verify/property/splitter.hpp>
+#include <deept/verify/property/narrower.hpp>
+#include <deept/verify/search/branch_search.hpp>
 
-// Branch and bound over the inputs of one case of a property (docs/vnnlib.md).
+// Branching on the inputs of one case of a property (docs/vnnlib.md).
 
 namespace deept::detail::branching {
 
-/// The parts that are left, with the one that came nearest to a violation first. Order does not matter to a proof, so
-/// once they are many the newest comes first, which keeps their number down.
-class Frontier {
+namespace tuning {
+inline constexpr Index parts_per_task = 8;                 ///< which one thread narrows in a row
+inline constexpr Index numbers_in_order = Index{1} << 23;  ///< in all the parts that are kept in order
+inline constexpr Index numbers_per_part = 32;              ///< beside its vectors
+}  // namespace tuning
+
+/// A part has no margin to measure: it is proved once it has no clause left, and the nearest to a violation comes
+/// first.
+inline void note_progress(Branch<Part>& branch) {
+  if (branch.part.open.empty() && !branch.part.has_tie) branch.raise_to(infinity<double>);
+  branch.rank = branch.part.shortfall;
+}
+
+class InputSplits final : public BranchSplits<Part> {
  public:
-  /// `room` is how many parts may be kept in order.
-  explicit Frontier(std::size_t room) : room_(room) {}
-
-  bool empty() const { return ordered_.empty() && overflow_.empty(); }
-
-  void add(Part part) {
-    if (ordered_.size() >= room_) return overflow_.push_back(std::move(part));
-    ordered_.push_back(std::move(part));
-    std::push_heap(ordered_.begin(), ordered_.end(), farther);
+  std::vector<Part> split(Part part) const override {
+    if (part.open.empty() || part.cut < 0) return {};
+    const Index cut = part.cut;
+    const double middle = part.box.centre(cut);
+    std::vector<Part> halves;
+    halves.emplace_back(part).box.upper[cut] = middle;
+    halves.emplace_back(std::move(part)).box.lower[cut] = middle;
+    return halves;
   }
+};
 
-  Part take() {
-    auto& from = overflow_.empty() ? ordered_ : overflow_;
-    if (overflow_.empty()) std::pop_heap(ordered_.begin(), ordered_.end(), farther);
-    Part part = std::move(from.back());
-    from.pop_back();
-    return part;
+class NarrowingBounds final : public BranchBounds<Part, Witness> {
+ public:
+  using Confirm = std::function<std::optional<Witness>(const std::vector<Eigen::VectorXd>& suspects)>;
+
+  /// `make_narrower` is called from several threads.
+  NarrowingBounds(std::function<Narrower()> make_narrower, Confirm confirm)
+      : make_narrower_(std::move(make_narrower)), confirm_(std::move(confirm)) {}
+
+  std::optional<Witness> tighten(std::span<Branch<Part>> batch) override {
+    const Index size = std::ssize(batch), tasks = (size + tuning::parts_per_task - 1) / tuning::parts_per_task;
+    std::vector<std::vector<Eigen::VectorXd>> suspects(tasks);
+    side_by_side(tasks, true, [&](Index task) {
+      Narrower narrower = make_narrower_();
+      for (Index k = task; k < size; k += tasks) {
+        narrower.narrow(batch[k].part);
+        note_progress(batch[k]);
+      }
+      suspects[task] = std::move(narrower.suspects);
+    });
+    for (const auto& some : suspects) {
+      if (auto found = confirm_(some)) return found;
+    }
+    return std::nullopt;
   }
 
  private:
-  static bool farther(const Part& a, const Part& b) { return a.shortfall > b.shortfall; }
-
-  std::size_t room_;
-  std::vector<Part> ordered_;
-  std::vector<Part> overflow_;
+  std::function<Narrower()> make_narrower_;
+  Confirm confirm_;
 };
 
-/// Some steps of depth-first search from one part.
-struct Dive {
-  std::vector<Part> parts;
-  Findings findings;
-
-  void run(Splitter splitter, int steps) {
-    for (int step = 0; step < steps && !parts.empty(); ++step) {
-      splitter.narrow(parts.back());
-      splitter.halve_last(parts);
-    }
-    findings = std::move(splitter.findings);
+/// The search of one case, from a `root` that has been narrowed. `searches` of these may share the memory.
+struct CaseSearch {
+  CaseSearch(const PropertyCase& one, NarrowingBounds its_bounds, Part root, Index batch, Index searches)
+      : subject(one),
+        bounds(std::move(its_bounds)),
+        search(bounds, splits, {.batch = batch, .room = tuning::numbers_in_order / searches / numbers_in(root)}) {
+    Branch<Part> branch{std::move(root)};
+    note_progress(branch);
+    search.start(std::move(branch));
   }
-};
+  CaseSearch(const CaseSearch&) = delete;
+  CaseSearch& operator=(const CaseSearch&) = delete;
 
-/// How the work is dealt out. It does not depend on the number of threads, and so neither do results.
-struct Pace {
-  std::size_t dives;  ///< side by side
-  int steps;          ///< in each
-};
-
-/// Goes on a round at a time, so that its caller can look at the clock and replay suspects.
-class BoxSearch {
- public:
-  /// Refers to `one`. `parts` is not empty, and `searches` of these may share the memory.
-  BoxSearch(const PropertyCase& one, Pace pace, std::vector<Part> parts, Index searches)
-      : case_(one), pace_(pace), frontier_((Index{1} << 23) / searches / numbers_in(parts.front())) {
-    for (Part& part : parts) frontier_.add(std::move(part));
-  }
-
-  const PropertyCase& subject() const { return case_; }
-  bool finished() const { return frontier_.empty(); }
-
-  /// `make_splitter` is called from several threads.
-  Findings advance(const std::function<Splitter()>& make_splitter) {
-    std::vector<Dive> dives;
-    while (dives.size() < pace_.dives && !frontier_.empty()) dives.emplace_back().parts.push_back(frontier_.take());
-    side_by_side(std::ssize(dives), true, [&](Index k) { dives[k].run(make_splitter(), pace_.steps); });
-    Findings all;
-    for (Dive& dive : dives) {
-      for (Part& part : dive.parts) frontier_.add(std::move(part));
-      all.suspects.insert(all.suspects.end(), dive.findings.suspects.begin(), dive.findings.suspects.end());
-      all.stuck = all.stuck || dive.findings.stuck;
-    }
-    return all;
-  }
-
- private:
   static Index numbers_in(const Part& part) {
-    return 32 + 2 * part.box.size() + std::ssize(part.open) + (part.inherited ? part.inherited->size() : 0);
+    return tuning::numbers_per_part + 2 * part.box.size() + std::ssize(part.open) +
+           (part.inherited ? part.inherited->size() : 0);
   }
 
-  const PropertyCase& case_;
-  Pace pace_;
-  Frontier frontier_;
+  const PropertyCase& subject;
+  NarrowingBounds bounds;
+  InputSplits splits;
+  BranchSearch<Part, Witness> search;
 };
 
 }  // namespace deept::detail::branching

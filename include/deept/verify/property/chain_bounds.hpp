@@ -11,6 +11,12 @@
 
 namespace deept::detail::branching {
 
+namespace tuning {
+inline constexpr int slope_rounds = 4;
+inline constexpr double first_slope_step = 0.5;
+inline constexpr double slope_step_decay = 0.7;
+}  // namespace tuning
+
 using RowMatrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
 /// `weights x + bias`. Entry `j` of the true layer is within `errors[j] max(1, |x|_inf)` of that, unless
@@ -70,8 +76,8 @@ class ChainBounds final : public BoxBounds {
 
   Plane tuned_plane(const Objective& objective, const Box& part, Eigen::VectorXd& blame) override {
     Plane best = pull(objective), plane = best;
-    double highest = least(best, part), step = 0.5;
-    for (int round = 0; round < tuning_rounds && highest <= 0; ++round, step *= 0.7) {
+    double highest = least(best, part), step = tuning::first_slope_step;
+    for (int round = 0; round < tuning::slope_rounds && highest <= 0; ++round, step *= tuning::slope_step_decay) {
       push(lowest_corner(plane, part), step);
       plane = pull(objective);
       if (const double low = least(plane, part); low > highest) std::tie(best, highest) = std::pair(plane, low);
@@ -86,7 +92,6 @@ class ChainBounds final : public BoxBounds {
 
  private:
   static constexpr Index most_columns = 64;
-  static constexpr int tuning_rounds = 4;
 
   /// `below z <= relu(z) <= above z + lift` on the box. `pad` bounds all the rounding that comes with the neuron.
   struct Neuron {
@@ -191,14 +196,12 @@ class ChainBounds final : public BoxBounds {
       spare_.head(rows * columns).setZero();
       if (depth > 0) spare_.head(rows).noalias() += matrix_of(k) * weights_.head(depth);
     } else if (rows > 0) {
-      const MatrixProduct<double> product{.rows = rows,
-                                          .columns = columns,
-                                          .depth = depth,
-                                          .a = {layer.transposed.data(), depth},
-                                          .b = {weights_.data(), columns},
-                                          .c = {spare_.data(), columns}};
-      static_assert(most_columns <= ProductTile<double>::widest);
-      multiply_tile<double>({product});
+      multiply_on_this_thread<double>({.rows = rows,
+                                       .columns = columns,
+                                       .depth = depth,
+                                       .a = {layer.transposed.data(), depth},
+                                       .b = {weights_.data(), columns},
+                                       .c = {spare_.data(), columns}});
     }
     weights_.swap(spare_);
   }

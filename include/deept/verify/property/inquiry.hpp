@@ -19,26 +19,36 @@
 
 namespace deept::detail::branching {
 
+namespace tuning {
+inline constexpr Index few_inputs = 20;
+inline constexpr Index chain_batch = 32;           ///< boxes that a round halves, where bounds are cheap
+inline constexpr double share_for_neurons = 0.85;  ///< of a case's time
+inline constexpr AttackEffort glance{.clauses = 2, .starts = 1, .steps = 8};
+inline constexpr AttackEffort short_attack{.clauses = 10, .starts = 3, .steps = 30};
+inline constexpr AttackEffort long_attack{.clauses = 1000, .starts = 12, .steps = 60};
+}  // namespace tuning
+
 /// Whether so few inputs are free that halving boxes does more than branching on neurons.
 inline bool has_few_inputs(const PropertyCase& one) {
   const Box box = outer_box(written_box(one));
   Index count = 0;
   for (Index i = 0; i < box.size(); ++i) count += box.is_free(i) ? 1 : 0;
-  return count <= 20;
+  return count <= tuning::few_inputs;
 }
 
 /// Attacks, bounds and branches, in that order. Each stage comes to every case before the next begins, so that a hard
-/// case does not hide an easy violation.
+/// case does not hide an easy violation. It ends at the thread's `TimeLimit`.
 template <Backend B>
 class Inquiry {
  public:
   /// Refers to `subject`. `chain` is the same network, or is empty.
-  Inquiry(const Subject<B>& subject, ReluChain chain, const VerifyOptions& options, const Deadline& deadline)
+  Inquiry(const Subject<B>& subject, ReluChain chain, const VerifyOptions& options)
       : subject_(subject),
         chain_(std::move(chain)),
-        deadline_(deadline),
         schedule_(options.schedule),
-        stop_([this] { return deadline_.passed() || (schedule_.interrupted && schedule_.interrupted()); }),
+        stop_([this] {
+          return Deadline::of_this_thread().passed() || (schedule_.interrupted && schedule_.interrupted());
+        }),
         seed_(options.seed) {}
 
   Verification answer(const Property& property) {
@@ -58,11 +68,6 @@ class Inquiry {
   }
 
  private:
-  using Effort = typename BoxAttack<B>::Effort;
-  static constexpr Effort glance{.clauses = 2, .starts = 1, .steps = 8};
-  static constexpr Effort short_attack{.clauses = 10, .starts = 3, .steps = 30};
-  static constexpr Effort long_attack{.clauses = 1000, .starts = 12, .steps = 60};
-
   Verification without_answer(Answer answer) const {
     return {.answer = answer, .memory_limited = memory_limited_, .unbounded_at = unbounded_at_};
   }
@@ -76,7 +81,7 @@ class Inquiry {
     } catch (const MemoryError&) {
       memory_limited_ = true;
       given_up_.insert(&one);
-      return found(attack_on(one).search(whole(one).open, long_attack));
+      return found(attack_on(one).search(whole(one).open, tuning::long_attack));
     }
   }
 
@@ -91,56 +96,60 @@ class Inquiry {
 
   bool violated(const std::vector<const PropertyCase*>& cases) {
     for (const PropertyCase* one : cases) {
-      if (found(attack_on(*one).search(whole(*one).open, glance))) return true;
+      if (found(attack_on(*one).search(whole(*one).open, tuning::glance))) return true;
     }
-    std::list<BoxSearch> searches;
+    std::list<CaseSearch> searches;
     for (Index k = 0; k < std::ssize(cases); ++k) {
-      if (cases[k]->bad.empty()) continue;
-      std::vector<Part> parts{whole(*cases[k])};
-      if (within_memory(*cases[k], [&] { return violated_at_root(*cases[k], parts, std::ssize(cases) - k); }))
-        return true;
-      if (parts.empty() || given_up_.contains(cases[k])) continue;
-      searches.emplace_back(*cases[k], uses_chain(*cases[k]) ? Pace{16, 16} : Pace{1, 1}, std::move(parts),
+      const PropertyCase& one = *cases[k];
+      if (one.bad.empty()) continue;
+      Part root = whole(one);
+      if (within_memory(one, [&] { return violated_at_root(one, root, std::ssize(cases) - k); })) return true;
+      if (given_up_.contains(&one) || (root.open.empty() && !root.has_tie)) continue;
+      NarrowingBounds bounds([this, &one] { return narrower_for(one); },
+                             [this, &one](const auto& suspects) { return confirmed(one, suspects); });
+      searches.emplace_back(one, std::move(bounds), std::move(root), uses_chain(one) ? tuning::chain_batch : 1,
                             std::ssize(cases));
     }
     while (!searches.empty()) {
-      for (BoxSearch& search : searches) {
-        check_time();
-        const PropertyCase& one = search.subject();
-        const auto advance = [&] { return confirmed(one, search.advance([&] { return splitter_for(one); })); };
-        if (within_memory(one, advance)) return true;
+      for (CaseSearch& each : searches) {
+        if (within_memory(each.subject, [&] { return violated_in_next_round(each.search); })) return true;
       }
       searches.remove_if(
-          [&](const BoxSearch& search) { return search.finished() || given_up_.contains(&search.subject()); });
+          [&](const CaseSearch& each) { return each.search.is_over() || given_up_.contains(&each.subject); });
     }
     return false;
   }
 
-  /// Bounds and attacks the one box in `parts`, and leaves what is still open of it.
-  bool violated_at_root(const PropertyCase& one, std::vector<Part>& parts, Index cases_left) {
+  /// Bounds and attacks the whole box, and leaves in `root` what is still open of it.
+  bool violated_at_root(const PropertyCase& one, Part& root, Index cases_left) {
     check_time();
-    Splitter splitter = splitter_for(one);
+    Narrower narrower = narrower_for(one);
     BoxAttack<B> attack = attack_on(one);
-    splitter.narrow(parts[0]);
-    if (confirmed(one, splitter.findings)) return true;
-    if (!splitter.has_finite_outputs() && uses_chain(one)) {  // a chain only knows roughly where its numbers overflow
+    narrower.narrow(root);
+    if (found(confirmed(one, narrower.suspects))) return true;
+    if (!narrower.has_finite_outputs() && uses_chain(one)) {  // a chain only knows roughly where its numbers overflow
       without_chain_.insert(&one);
-      return violated_at_root(one, parts, cases_left);
+      return violated_at_root(one, root, cases_left);
     }
-    if (!splitter.has_finite_outputs()) look_for_unbounded_step(whole(one).box);
-    if (found(attack.search(parts[0].open, short_attack))) return true;
-    if (!has_few_inputs(one)) {
-      const Deadline share(0.85 * deadline_.seconds_left() / static_cast<double>(cases_left));
-      splitter.branch_on_neurons(parts[0], [&] { return share.passed() || stop_(); });
-      if (found(attack.search(parts[0].open, long_attack))) return true;
-    }
-    splitter.halve_last(parts);
-    stuck_ = stuck_ || splitter.findings.stuck;
-    return false;
+    if (!narrower.has_finite_outputs()) look_for_unbounded_step(whole(one).box);
+    if (found(attack.search(root.open, tuning::short_attack))) return true;
+    if (has_few_inputs(one)) return false;
+    narrower.branch_on_neurons(
+        root, Deadline(tuning::share_for_neurons * TimeLimit::seconds_left() / static_cast<double>(cases_left)));
+    return found(attack.search(root.open, tuning::long_attack));
+  }
+
+  bool violated_in_next_round(BranchSearch<Part, Witness>& search) {
+    check_time();
+    search.advance();
+    if (!search.is_over()) return false;
+    const SearchResult<Witness> result = search.result();
+    stuck_ = stuck_ || !(result.margin > 0);
+    return found(result.witness);
   }
 
   static Part whole(const PropertyCase& one) {
-    Part part{outer_box(written_box(one)), std::vector<Index>(one.bad.size()), nullptr};
+    Part part{outer_box(written_box(one)), std::vector<Index>(one.bad.size())};
     std::iota(part.open.begin(), part.open.end(), 0);
     return part;
   }
@@ -149,9 +158,9 @@ class Inquiry {
     return !chain_.empty() && has_few_inputs(one) && !without_chain_.contains(&one);
   }
 
-  Splitter splitter_for(const PropertyCase& one) const {
-    if (uses_chain(one)) return {one, std::make_unique<ChainBounds>(chain_), deadline_};
-    return {one, std::make_unique<ZonotopeBounds<B>>(subject_, schedule_), deadline_};
+  Narrower narrower_for(const PropertyCase& one) const {
+    if (uses_chain(one)) return {one, std::make_unique<ChainBounds>(chain_)};
+    return {one, std::make_unique<ZonotopeBounds<B>>(subject_, schedule_)};
   }
 
   BoxAttack<B> attack_on(const PropertyCase& one) const { return {subject_, one, stop_, seed_}; }
@@ -165,15 +174,15 @@ class Inquiry {
     return witness_.has_value();
   }
 
-  bool confirmed(const PropertyCase& one, const Findings& findings) {
-    stuck_ = stuck_ || findings.stuck;
-    return std::any_of(findings.suspects.begin(), findings.suspects.end(),
-                       [&](const Eigen::VectorXd& x) { return found(attack_on(one).confirm(x)); });
+  std::optional<Witness> confirmed(const PropertyCase& one, const std::vector<Eigen::VectorXd>& suspects) const {
+    for (const Eigen::VectorXd& x : suspects) {
+      if (auto witness = attack_on(one).confirm(x)) return witness;
+    }
+    return std::nullopt;
   }
 
   const Subject<B>& subject_;
   ReluChain chain_;
-  Deadline deadline_;
   Schedule schedule_;
   std::function<bool()> stop_;
   unsigned seed_;
@@ -186,9 +195,9 @@ class Inquiry {
 };
 
 template <Backend B>
-Verification inquire(const Subject<B>& subject, ReluChain chain, const Property& property, const VerifyOptions& options,
-                     const Deadline& deadline) {
-  return Inquiry<B>(subject, std::move(chain), options, deadline).answer(property);
+Verification inquire(const Subject<B>& subject, ReluChain chain, const Property& property,
+                     const VerifyOptions& options) {
+  return Inquiry<B>(subject, std::move(chain), options).answer(property);
 }
 
 }  // namespace deept::detail::branching

@@ -4,8 +4,8 @@
 #include <utility>
 
 #include <deept/graph/running/intervals.hpp>
-#include <deept/transformers/linear.hpp>
 #include <deept/transformers/reshape.hpp>
+#include <deept/verify/attacks/gradient_attack.hpp>
 #include <deept/verify/certify.hpp>
 
 namespace deept::detail::branching {
@@ -40,17 +40,6 @@ struct Subject {
   bool takes_only_its_type = false;  ///< no other number is an input, as opposed to being rounded on the way in
   bool covers_runtime_rounding = false;
 };
-
-template <Backend B>
-Tensor<B> flat_tensor(const Eigen::VectorXd& values) {
-  return {{values.size()}, to_buffer<B>(values)};
-}
-
-/// `weights . x`, for a flat `x`.
-template <Zonotope Z>
-Z weighted_sum(Z x, const Eigen::VectorXd& weights) {
-  return linear(std::move(x), flat_tensor<BackendOf<Z>>(weights));
-}
 
 template <Backend B>
 Eigen::VectorXd outputs_of(const Subject<B>& subject, const Eigen::VectorXd& x) {

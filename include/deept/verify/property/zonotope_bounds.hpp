@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <utility>
 #include <vector>
 
@@ -28,7 +27,7 @@ class ZonotopeBounds final : public BoxBounds {
       moving.upper[i] = moving.lower[i];
       thin[i] = box.upper[i] - box.lower[i];
     }
-    input_ = newly_recorded(add_rounding(
+    input_ = newly_recorded(charge_error(
         form_of(Region::box(flat_tensor<B>(moving.lower), flat_tensor<B>(moving.upper))), to_buffer<B>(thin)));
     radii_ = input_.blocks.empty() ? Eigen::VectorXd::Zero(box.size()) : to_vector(input_.blocks[0].coefficients());
     output_ = pass();
@@ -60,19 +59,20 @@ class ZonotopeBounds final : public BoxBounds {
   }
 
   Plane tuned_plane(const Objective& objective, const Box&, Eigen::VectorXd& blame) override {
-    if (positive_by_neurons(objective, [] { return true; })) return level(2 * underflow_error);
+    if (positive_by_neurons(objective, Deadline(0))) return level(2 * underflow_error);
     Plane plane = planes_below({objective})[0];
     if (std::isfinite(plane.offset)) add_blame(plane, blame);
     return plane;
   }
 
   /// Positive here means above `2 underflow_error`, so that a level plane can say so.
-  bool positive_by_neurons(const Objective& objective, const std::function<bool()>& stop) override {
+  bool positive_by_neurons(const Objective& objective, const Deadline& deadline) override {
     if (!is_finite(objective)) return false;
     const AffineForm<B> value = value_of(objective);
     if (!value.history || value.blocks.empty()) return false;
     const double centre = to_vector(value.centre)[0], needed = above(2 * underflow_error - centre);
-    return std::isfinite(needed) && BackwardPass<B>(value).exceeds(filled<B>(1, 1, 1), needed, stop);
+    return std::isfinite(needed) &&
+           exceeds(BackwardPass<B>(value), filled<B>(1, 1, 1), needed, deadline, schedule_.interrupted);
   }
 
   Eigen::VectorXd outputs_at(const Eigen::VectorXd& x) override { return outputs_of(subject_, x); }

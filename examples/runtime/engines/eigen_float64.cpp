@@ -1,0 +1,72 @@
+// The float64 engine and the reference share this file because they share nearly all their code.
+
+#include <deept/backend/eigen.hpp>
+
+#include "../fail.hpp"
+#include "network_engine.hpp"
+
+namespace runtime {
+
+extern template deept::AnyModel<deept::EigenBackend<float>> load_model(const Model&);
+
+namespace {
+
+using Float64 = deept::EigenBackend<double>;
+
+class NetworkReference final : public Reference {
+ public:
+  explicit NetworkReference(deept::AnyModel<Float64> model) : model_(std::move(model)) {}
+
+  std::unique_ptr<Engine> engine(const Model& model, const Request& request) const override {
+    return float64_engine<deept::EigenBackend<float>>(network_, model, request);
+  }
+
+  Index classes() const override { return model_.classes; }
+  Index width() const override { return model_.width; }
+  std::optional<deept::Shape> image_shape() const override { return model_.image_shape; }
+
+  deept::Substitutions embed(const std::vector<std::vector<Index>>& ids, std::optional<Index> second) const override {
+    if (!model_.embed) fail("this model takes images, not text");
+    return model_.embed(ids, second);
+  }
+
+  bool is_misclassified(const Values& input, Index label) const override {
+    return deept::is_misclassified(network_, {input.shape, input.numbers}, label);
+  }
+
+  std::optional<deept::Counterexample> attack(const Values& input, const deept::Perturbation& perturbation,
+                                              double radius, Index label) const override {
+    return deept::attack(network_, {input.shape, input.numbers}, perturbation, radius, label);
+  }
+
+  std::optional<deept::Counterexample> nearest_attack(const Values& input, const deept::Perturbation& perturbation,
+                                                      double start, Index label) const override {
+    return deept::nearest_attack(network_, {input.shape, input.numbers}, perturbation, start, label);
+  }
+
+  std::optional<deept::SubstitutionCounterexample> attack(const deept::Substitutions& set, Index label) const override {
+    return deept::attack(network_, set, label);
+  }
+
+  deept::Enumeration enumerate(const deept::Substitutions& set, Index label) const override {
+    return deept::enumerate(network_, set, label);
+  }
+
+  deept::SubstitutionDecision decide(const deept::Substitutions& set, Index label, const Engine& engine,
+                                     double seconds) const override {
+    return deept::decide(
+        network_, set, label, [&](const deept::Substitutions& part) { return engine.certify(part, label); }, seconds);
+  }
+
+ private:
+  deept::AnyModel<Float64> model_;
+  deept::AnyNetwork<Float64> network_ = model_.network;
+};
+
+}  // namespace
+
+std::unique_ptr<Reference> load_reference(const Model& model) {
+  return std::make_unique<NetworkReference>(load_model<Float64>(model));
+}
+
+}  // namespace runtime

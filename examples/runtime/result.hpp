@@ -1,0 +1,84 @@
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "input.hpp"
+
+namespace runtime {
+
+enum class Verdict { certified, falsified, unknown, misclassified, error };
+
+inline const char* name_of(Verdict verdict) {
+  constexpr const char* names[] = {"certified", "falsified", "unknown", "misclassified", "error"};
+  return names[static_cast<int>(verdict)];
+}
+
+/// A counterexample: the moved token's embedding or the whole image, or else a sentence.
+struct Witness {
+  deept::Prediction prediction;
+  std::optional<double> distance = {};
+  std::vector<double> input = {};
+  std::vector<std::string> tokens = {};
+};
+
+/// What is known about one input at one position. Whatever does not apply is empty.
+struct Result {
+  Index index = 0;
+  std::optional<Index> position;
+  std::vector<std::string> tokens;
+  std::optional<Index> label;  ///< as the user gave it
+  std::optional<deept::Prediction> prediction;
+  std::optional<Verdict> verdict;
+  std::optional<double> margin;
+  std::vector<double> margins;  ///< for each rival
+  std::optional<double> closed_form_margin;
+  std::vector<std::pair<std::string, double>> figures;  ///< other numbers of a method, by their JSON keys
+  std::optional<double> radius;
+  std::optional<double> attack_radius;
+  std::optional<std::string> sentences;
+  std::vector<SynonymNote> notes;
+  std::optional<Witness> witness;
+  std::vector<deept::Explanation> layers;
+  std::optional<int> passes;
+  std::optional<Arithmetic> arithmetic;
+  std::optional<deept::FloatType> inference;  ///< empty if this is about the real numbers
+  std::string unbounded_at;
+  std::string remark;
+  bool timed_out = false;
+  bool memory_limited = false;
+  double seconds = 0;
+  std::string error;
+
+  /// Takes over a bound, and the verdict that follows from it.
+  void record(const deept::CertifiedMargin& bound) {
+    margin = bound.margin;
+    passes = bound.passes;
+    timed_out = bound.timed_out;
+    memory_limited = bound.memory_limited;
+    unbounded_at = bound.unbounded_at;
+    verdict = bound.margin > 0 ? Verdict::certified : Verdict::unknown;
+  }
+
+  /// Whether this stands for all that is left of an input, which could not be run.
+  bool is_failure() const { return !prediction; }
+  Index uncovered_synonyms() const {
+    return std::count_if(notes.begin(), notes.end(), [](const SynonymNote& note) { return !note.covered; });
+  }
+};
+
+/// One input to work on.
+struct Job {
+  Index index;
+  /// The positions that need no work, with the radius of each, or 0. A search starts from its neighbour's.
+  std::map<std::optional<Index>, double> finished = {};
+};
+
+/// Takes each result, and the share of its input's work that it stands for.
+using Emit = std::function<void(const Result&, double)>;
+
+}  // namespace runtime

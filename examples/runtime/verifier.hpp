@@ -1,0 +1,42 @@
+#pragma once
+
+#include "mondeq.hpp"
+#include "result.hpp"
+
+namespace runtime {
+
+/// Carries out the command on one input at a time.
+class Verifier {
+ public:
+  /// Loads the engines that `request` asks for.
+  Verifier(const Request& request, const Model& model, const Reference& reference);
+
+  /// Goes through the positions in order. Throws if the input is bad. Threads may share a verifier.
+  void run(const Job& job, const Input& input, const Emit& emit) const;
+
+ private:
+  std::vector<std::optional<Index>> positions(const Input& input) const;
+  bool is_misclassified(const Input& input) const;
+  /// Fills in the verdict of `result`, whose label is the class to certify.
+  void answer(const Input& input, double guess, Result& result) const;
+  const InputForm& form() const { return sentences_ ? static_cast<const InputForm&>(*sentences_) : reference_; }
+  void explain(const Input& input, Result& result) const;
+  void certify_ball(const Input& input, Result& result) const;
+  void certify_synonyms(const Input& input, Result& result) const;
+  deept::CertifiedRadius search(const Input& input, double guess, const Result& result) const;
+  void find_radius(const Input& input, double guess, Result& result) const;
+  void attack(const Input& input, double guess, Result& result) const;
+  deept::Perturbation perturbation(const Result& result) const {
+    return {request_.norm, result.position, request_.clip};
+  }
+
+  const Request& request_;
+  const Reference& reference_;
+  std::string path_;
+  std::shared_ptr<const SentenceGraphs> sentences_;  ///< if not null, `reference_` is for one sentence's length alone
+  std::optional<deept::FloatType> inference_;
+  std::unique_ptr<Engine> engine_;
+  std::unique_ptr<MonDeqMethod> mondeq_;  ///< if not null, takes over from `engine_` on balls
+};
+
+}  // namespace runtime

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "request.hpp"
+
+namespace runtime {
+
+/// What `deept verify` prints.
+struct VerifyReport {
+  std::string answer;              ///< the first line, and any witness
+  std::vector<std::string> notes;  ///< for stderr
+};
+
+VerifyReport verify_report(const Request& request);
+
+}  // namespace runtime

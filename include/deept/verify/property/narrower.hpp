@@ -1,0 +1,155 @@
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include <deept/backend/time_limit.hpp>
+#include <deept/verify/property/box_bounds.hpp>
+
+namespace deept::detail::branching {
+
+namespace tuning {
+// A clause is given up where its excess is within these of 0 throughout a box.
+inline constexpr double tie_share = 0x1p-37;  ///< of the size of its terms
+inline constexpr double least_tie = 0x1p-100;
+inline constexpr double tie_errors = 4;  ///< times the error of its numbers
+inline constexpr double tie_noises = 3;  ///< times a runtime's rounding
+}  // namespace tuning
+
+/// A box, and the clauses that may still hold in it.
+struct Part {
+  Box box;
+  std::vector<Index> open;
+  Inheritance inherited = nullptr;
+  double shortfall = infinity<double>;  ///< of the point that came nearest to a violation
+  Index cut = -1;                       ///< the input that is most to blame, if any is free
+  bool has_tie = false;                 ///< a clause was dropped that no halving would rule out
+};
+
+/// Narrows the parts of one case. For one thread.
+class Narrower {
+ public:
+  Narrower(const PropertyCase& one, std::unique_ptr<BoxBounds> bounds)
+      : clauses_(one.bad), written_(witness_box(one)), bounds_(std::move(bounds)) {}
+
+  /// Drops the clauses that cannot hold in `part`, and shrinks its box around where the others can.
+  /// Throws `Interrupted` past the time limit.
+  void narrow(Part& part) {
+    part.inherited = bounds_->enter(part.box, part.inherited);
+    part.shortfall = infinity<double>;
+    blame_.setZero(part.box.size());
+    std::optional<Box> hull;
+    std::erase_if(part.open, [&](Index k) {
+      check_time_limit();
+      Box box = part.box;
+      const auto plane = clip_to(clauses_[k], box);
+      if (!plane) return true;
+      const double nearest = try_point(clauses_[k], lowest_corner(*plane, box)), blur = blur_of(clauses_[k], box);
+      const double noise = noise_in(clauses_[k]);
+      if (nearest <= blur + noise && least(*plane, box) >= -blur - tuning::tie_noises * noise) {
+        try_point(clauses_[k], box.centre());
+        return part.has_tie = true;
+      }
+      part.shortfall = std::min(part.shortfall, nearest);
+      if (hull) box.join(*hull);
+      hull = std::move(box);
+      return false;
+    });
+    if (!hull) return;
+    for (Index i = 0; i < hull->size(); ++i) blame_[i] *= hull->radius(i) / (part.box.radius(i) + underflow_error);
+    entered_ = std::exchange(part.box, std::move(*hull));
+    part.cut = most_to_blame(part.box);
+  }
+
+  /// Drops the clauses of the part just narrowed that branching on neurons rules out, up to the first that it does not.
+  void branch_on_neurons(Part& part, const Deadline& deadline) {
+    while (!part.open.empty()) {
+      const Clause& clause = clauses_[part.open.back()];
+      if (clause.empty()) return;
+      const Eigen::VectorXd shares = best_shares(planes_of(clause, entered_), entered_);
+      if (!bounds_->positive_by_neurons(objective_of(clause, shares, entered_, bounds_->output_sizes()), deadline))
+        return;
+      part.open.pop_back();
+    }
+  }
+
+  /// Of the part just narrowed.
+  bool has_finite_outputs() const { return bounds_->output_sizes().allFinite(); }
+
+  std::vector<Eigen::VectorXd> suspects;  ///< points at which a clause seems to hold
+
+ private:
+  Index most_to_blame(const Box& box) const {
+    const bool informed = blame_.allFinite() && blame_.sum() > 0;
+    const auto score = [&](Index i) { return informed ? blame_[i] : box.radius(i); };
+    Index best = -1;
+    for (Index i = 0; i < box.size(); ++i) {
+      if (box.is_free(i) && (best < 0 || score(i) > score(best))) best = i;
+    }
+    return best;
+  }
+
+  std::vector<Plane> planes_of(const Clause& clause, const Box& box) {
+    std::vector<Objective> objectives;
+    for (Index k = 0; k < std::ssize(clause); ++k)
+      objectives.push_back(
+          objective_of(clause, Eigen::VectorXd::Unit(std::ssize(clause), k), box, bounds_->output_sizes()));
+    return bounds_->planes_below(objectives);
+  }
+
+  /// Shrinks `box` around where `clause` can hold, and returns the best plane. Empty if that is nowhere.
+  std::optional<Plane> clip_to(const Clause& clause, Box& box) {
+    if (clause.empty()) return Plane{Eigen::VectorXd::Zero(box.size()), -1};
+    const std::vector<Plane> planes = planes_of(clause, box);
+    for (const Plane& plane : planes) {
+      if (!clip(box, plane)) return std::nullopt;
+    }
+    const Objective objective = objective_of(clause, best_shares(planes, box), box, bounds_->output_sizes());
+    Plane tuned = bounds_->tuned_plane(objective, box, blame_);
+    if (!clip(box, tuned)) return std::nullopt;
+    return tuned;
+  }
+
+  /// Returns the shortfall there.
+  double try_point(const Clause& clause, const Eigen::VectorXd& point) {
+    const Eigen::VectorXd x = written_.nearest(point);
+    const double lacking = shortfall(clause, x, bounds_->outputs_at(x));
+    if (lacking <= 0) suspects.push_back(x);
+    return lacking;
+  }
+
+  /// An excess this near 0 is a tie: the room that bounds leave for rounding keeps them from settling it.
+  double blur_of(const Clause& clause, const Box& box) const {
+    double size = 0, error = 0;
+    for (const Inequality& inequality : clause) {
+      error = std::max(error, inequality.error);
+      for (const auto& term : inequality.inputs) size += std::abs(term.coefficient) * box.magnitude(term.entry);
+      for (const auto& term : inequality.outputs)
+        size += std::abs(term.coefficient) * bounds_->output_sizes()[term.entry];
+    }
+    return std::isfinite(size) ? (tuning::tie_share + tuning::tie_errors * error) * size + tuning::least_tie : 0;
+  }
+
+  /// How far a runtime's rounding can move an excess. Within that of 0, neither bounds nor a witness can settle it.
+  double noise_in(const Clause& clause) const {
+    const Eigen::VectorXd each = bounds_->output_noise();
+    double largest = 0;
+    for (const Inequality& inequality : clause) {
+      double noise = 0;
+      for (const auto& term : inequality.outputs) noise += std::abs(term.coefficient) * each[term.entry];
+      largest = std::max(largest, noise);
+    }
+    return std::isfinite(largest) ? largest : 0;
+  }
+
+  const std::vector<Clause>& clauses_;
+  Box written_;
+  std::unique_ptr<BoxBounds> bounds_;
+  Box entered_;
+  Eigen::VectorXd blame_;
+};
+
+}  // namespace deept::detail::branching
