@@ -56,13 +56,11 @@
   how template Buffer<B> radii(const AffineForm<B>&);                                                              \
   }
 
-#define DEEPT_HOST_KERNELS(how)                                                     \
-  namespace deept::detail {                                                         \
-  how template decltype(multiply_tile<float>) multiply_tile<float>;                 \
-  how template decltype(multiply_tile<double>) multiply_tile<double>;               \
-  how template decltype(factor_in_place<double>) factor_in_place<double>;           \
-  how template decltype(divided_by_transpose<double>) divided_by_transpose<double>; \
-  how template decltype(inverted<double>) inverted<double>;                         \
+#define DEEPT_HOST_KERNELS(how)                                       \
+  namespace deept::detail {                                           \
+  how template decltype(multiply_tile<float>) multiply_tile<float>;   \
+  how template decltype(multiply_tile<double>) multiply_tile<double>; \
+  how template decltype(inverted<double>) inverted<double>;           \
   }
 
 #define DEEPT_PROPERTY_KERNELS(how, B)            \

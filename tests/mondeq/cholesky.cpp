@@ -6,7 +6,7 @@ namespace deept::test {
 
 TEST_CASE("host products and factors are right on both sides of each block size", "[mondeq]") {
   std::mt19937 random(1);
-  for (const Index n : {1, 5, 6, 7, 8, 17, 24, 25, 49, 131}) {
+  for (const Index n : {1, 5, 7, 8, 9, 17, 32, 33, 49, 131}) {
     CAPTURE(n);
     const Matrix a = random_matrix(n, n + 3, random), identity = Matrix::Identity(n, n);
     const Matrix turned = a.transpose(), gram = a.lazyProduct(turned), S = gram + identity;

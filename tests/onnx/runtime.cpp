@@ -115,6 +115,23 @@ TEST_CASE("every spelling of a network gets the same margin, padded or not", "[o
     check_close(margin(name), fused, 1e-5);
 }
 
+TEST_CASE("the graphs of all sentences share their matrices", "[onnx]") {
+  for (const char* name : {"bert-script-14.onnx", "bert_padded-export-18.onnx"}) {
+    const OnnxModel model(onnx_models / name);
+    const auto matrices_for = [&](const std::vector<Index>& ids) {
+      const Graph<Float64> graph(model.sentence_graph(ids));
+      std::vector<detail::Buffer<Float64>> matrices;
+      for (const auto& node : nodes_of(graph)) {
+        if (node.is<detail::op::Linear, detail::op::GeluLinear>()) matrices.push_back(node.weight);
+      }
+      return matrices;
+    };
+    const auto first = matrices_for({2, 5, 3}), second = matrices_for({2, 6, 7, 3});
+    REQUIRE((first.size() > 2 && first.size() == second.size()));
+    for (std::size_t k = 0; k < first.size(); ++k) CHECK(first[k].data() == second[k].data());
+  }
+}
+
 TEST_CASE("a sentence must suit its model", "[onnx]") {
   const OnnxModel open(onnx_models / "bert-script-14.onnx"), fixed(onnx_models / "bert_padded-export-18.onnx");
   CHECK((!open.fixed_length() && open.only_looks_up_ids()));

@@ -7,7 +7,8 @@ inline Answer answer_of(const GraphWriter& writer, const Property& property) {
   const Graph<Float64> graph = writer.graph();
   const Verification found = verify(graph, property);
   const detail::branching::Subject<Float64> subject(graph, graph.input_shape());
-  CHECK(inquire(subject, {}, property, {}, detail::Deadline(60)).answer == found.answer);
+  const TimeLimit limit(60);
+  CHECK(inquire(subject, {}, property, {}).answer == found.answer);
   CHECK(found.witness.has_value() == (found.answer == Answer::sat));
   return found.answer;
 }

@@ -22,11 +22,14 @@ inline Eigen::MatrixXd product_of(const Eigen::MatrixXd& a, const Eigen::MatrixX
   return result;
 }
 
+inline Eigen::MatrixXd mirrored_upper(Eigen::MatrixXd a) {
+  for (Index j = 1; j < a.cols(); ++j) a.row(j).head(j) = a.col(j).head(j);
+  return a;
+}
+
 /// `a b'`, for factors that make it symmetric. The result is exactly so.
 inline Eigen::MatrixXd symmetric_product_of(const Eigen::MatrixXd& a, const Eigen::MatrixXd& b) {
-  Eigen::MatrixXd result = product_of(a, b.transpose(), /*upper_only=*/true);
-  result.triangularView<Eigen::StrictlyLower>() = result.transpose();
-  return result;
+  return mirrored_upper(product_of(a, b.transpose(), /*upper_only=*/true));
 }
 
 /// `a a'`.
