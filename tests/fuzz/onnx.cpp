@@ -33,7 +33,11 @@ void check_node(const std::vector<detail::SpecNode>& nodes, Index i) {
     expect(std::ssize(gather->source) == size, "a source for each entry");
     for (const Index e : gather->source) expect(-1 <= e && e < sizes[0], "sources within the operand");
   } else if (node.is<op::Linear>()) {
-    expect(sizes[0] % rows == 0 && weights == sizes[0] / rows * node.shape.columns(), "a matrix that fits");
+    const auto& matrix = std::any_cast<const detail::SharedMatrix&>(node.on_backend);
+    const Index entries = std::ssize(*matrix.weights->numbers());
+    expect(sizes[0] % rows == 0 && entries == sizes[0] / rows * node.shape.columns() &&
+               entries % matrix.rows_to_transpose == 0,
+           "a matrix that fits");
   } else if (node.is<op::Mean>()) {
     expect(sizes[0] % size == 0, "whole runs");
   } else if (const auto* c = node.as<op::Convolve>()) {

@@ -17,8 +17,8 @@ struct Halves final : detail::BranchSplits<Stretch> {
 };
 
 /// Bounds `x^2 - x + height` by intervals, for `x >= 0`. A middle at which it is negative is a witness.
-struct Parabola final : detail::BranchBounds<Stretch, double> {
-  explicit Parabola(double its_height) : height(its_height) {}
+struct ParabolaBounds final : detail::BranchBounds<Stretch, double> {
+  explicit ParabolaBounds(double its_height) : height(its_height) {}
 
   std::optional<double> tighten(std::span<Branch<Stretch>> batch) override {
     if (rounds_left-- == 0) throw Interrupted();
@@ -40,7 +40,7 @@ struct Parabola final : detail::BranchBounds<Stretch, double> {
 TEST_CASE("a search proves, refutes or gives up, in any order and with batches of any size", "[verify]") {
   const SearchPlan plan{.batch = GENERATE(1, 4), .room = GENERATE(SearchPlan::depth_first, 2, SearchPlan::best_first)};
   const auto decide = [&](double height) {
-    Parabola bounds(height);
+    ParabolaBounds bounds(height);
     const Halves splits;
     BranchSearch<Stretch, double> search(bounds, splits, plan);
     search.start(Branch<Stretch>{{0, 1}});
@@ -58,7 +58,7 @@ TEST_CASE("a search proves, refutes or gives up, in any order and with batches o
 }
 
 TEST_CASE("a search that is cut short proves nothing of the branches in hand", "[verify]") {
-  Parabola bounds(0.4375);
+  ParabolaBounds bounds(0.4375);
   const Halves splits;
   BranchSearch<Stretch, double> search(bounds, splits, {.batch = 4});
   CHECK(search.result().margin == -HUGE_VAL);

@@ -148,7 +148,7 @@ Buffer<B> longest_axes(SquareMatrices<B> q) {
     const auto *bound = bounds.data(), *norm = norms.data();
     const double exponent = std::ldexp(1.0, -power);
     bounds = tabulate<B>(q.count(), [=] DEEPT_HD(Index g) {
-      return static_cast<ScalarOf<B>>(bound[g] * std::pow(norm[g] * length_padding<ScalarOf<B>>, exponent));
+      return static_cast<ScalarOf<B>>(bound[g] * std::pow(norm[g] * double{length_padding<ScalarOf<B>>}, exponent));
     });
     q = scaled(q, inverses(norms));
     if (power < tuning::axis_squarings) q = q.order > wide_row ? grams(q.values, q.count(), q.order) : q * q;

@@ -23,7 +23,7 @@ inline constexpr Index numbers_per_part = 32;              ///< beside its vecto
 /// first.
 inline void note_progress(Branch<Part>& branch) {
   if (branch.part.open.empty() && !branch.part.has_tie) branch.raise_to(infinity<double>);
-  branch.rank = branch.part.shortfall;
+  branch.rank = branch.part.open.empty() ? -infinity<double> : branch.part.shortfall;  // a tie leaves at once
 }
 
 class InputSplits final : public BranchSplits<Part> {

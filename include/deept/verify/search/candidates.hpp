@@ -113,7 +113,9 @@ class CandidateBounds final : public BranchBounds<CandidateSubset, SubstitutionC
     auto [margin, found] = enumerate(network_, subset, label_);
     for (Index i = 0; found && i < all_.places(); ++i) found->choice[i] = branch.part.kept[i][found->choice[i]];
     branch.part.is_exact = may_trust_plain_;
-    if (may_trust_plain_) branch.raise_to(margin);
+    if (!may_trust_plain_) return found;
+    branch.raise_to(margin);
+    branch.rank = -infinity<double>;  // a tie leaves at once
     return found;
   }
 

@@ -97,7 +97,7 @@ template <Backend B>
 bool exceeds(const BackwardPass<B>& pass, const Buffer<B>& weights, double needed, const Deadline& deadline,
              const std::function<bool()>& interrupted = nullptr) {
   BackwardBound root = pass.first_bound(weights, needed);
-  if (root.bound > needed || deadline.passed()) return root.bound > needed;
+  if (root.bound > needed || deadline.passed() || (interrupted && interrupted())) return root.bound > needed;
   root = pass.tuned(std::move(root), weights, tuning::root_ascent.until(needed));
   const double start = root.bound;
   BackwardBounds<B> bounds(pass, weights, tuning::branch_ascent.until(needed), tuning::leaf_ascent.until(needed));
