@@ -30,7 +30,9 @@ class Headers(unittest.TestCase):
             self.assertIn(namespaces[:1], ([], ["deept"]), header)
 
     def test_one_header_sets_multiples_of_the_slack(self):
-        setting = [header.name for header in INCLUDE.rglob("*.hpp") if re.search(r"[3-9] \* slack<", header.read_text())]
+        setting = [
+            header.name for header in INCLUDE.rglob("*.hpp") if re.search(r"[3-9] \* slack<", header.read_text())
+        ]
         self.assertEqual(setting, ["roundoff.hpp"])
 
     def test_the_built_in_networks_use_nothing_private(self):
@@ -39,7 +41,9 @@ class Headers(unittest.TestCase):
 
     def test_the_runtime_shows_no_template_and_knows_no_command(self):
         runtime = INCLUDE.parent / "examples/runtime"
-        self.assertEqual([path.name for path in runtime.glob("*.hpp") if "template <" in path.read_text()], ["fail.hpp"])
+        self.assertEqual(
+            [path.name for path in runtime.glob("*.hpp") if "template <" in path.read_text()], ["fail.hpp"]
+        )
         self.assertEqual([path for path in runtime.rglob("*.?pp") if "cli" in re.findall(r"\w+", path.read_text())], [])
 
     def test_one_header_knows_protobuf(self):
