@@ -69,6 +69,24 @@ void add_all(const std::string& norm) {
   each("square", [](const Z& x) { return square(x); });
   each("sqrt", [](const Z& x) { return sqrt(x); });
   each("inverse_sqrt", [](const Z& x) { return inverse_sqrt(x); });
+  each("sin", [](const Z& x) { return sin(x); });
+  each("atan", [](const Z& x) { return atan(x); });
+  each("log", [](const Z& x) { return log(x); });
+  each("pow", [](const Z& x) { return pow(x, 1.5); });
+  each("softplus", [](const Z& x) { return softplus(x); });
+  each("mish", [](const Z& x) { return mish(x); });
+  each("selu", [](const Z& x) { return selu(x - 2.0); });
+  each("clamp", [](const Z& x) { return clamp(x, 1.5, 2); });
+  each("round", [](const Z& x) { return round(x); });
+  each("where", [](const Z& x) { return where(greater(x, 2.0), x, -x); });
+  each("arg_max", [](const Z& x) { return arg_max(x); });
+  each("resize", [](const Z& x) { return resize(x, x.shape().with(-1, 2 * features), Interpolation::linear); });
+  each(
+      "lstm",
+      [layer = Recurrent<B>{random_linear(4 * features), random_linear(4 * features)}](const Z& x) {
+        return lstm(x, layer);
+      },
+      512);
   each("log_softmax", [](const Z& x) { return log_softmax(reshape(x, {x.size() / 16, 16})); });
   each("layer_norm/mean", [norm = unit_norm(LayerNormKind::mean)](const Z& x) { return layer_norm(x, norm); });
 
@@ -76,6 +94,7 @@ void add_all(const std::string& norm) {
   const Tensor<B> ones = Tensor<B>::constant({8}, 1);
   const Convolution<B> filter{{{8, 8, 3, 3}, random_tensor<B>(8, 72, 0.1).values()}, ones, {{3, 3}}};
   each("convolution", [=](const Z& x) { return convolution(image(x), filter); });
+  each("transposed_convolution", [=](const Z& x) { return transposed_convolution(image(x), filter); });
   each("batch_norm", [=](const Z& x) { return batch_norm(image(x), {ones, ones, ones, ones}); });
   each("average_pool", [=](const Z& x) { return average_pool(image(x), {{2, 2}, {2, 2}}); });
   each("max_pool", [=](const Z& x) { return max_pool(image(x), {{2, 2}, {2, 2}}); });

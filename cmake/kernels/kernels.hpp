@@ -21,6 +21,9 @@
   how template decltype(charge_error<B>) charge_error<B>;                                                          \
   how template decltype(briefly_branched<B>) briefly_branched<B>;                                                  \
   how template decltype(apply_bands<B>) apply_bands<B>;                                                            \
+  how template decltype(apply_curve<B>) apply_curve<B>;                                                            \
+  how template decltype(selected<B>) selected<B>;                                                                  \
+  how template decltype(index_of_largest<B>) index_of_largest<B>;                                                  \
   how template decltype(attend<B>) attend<B>;                                                                      \
   how template decltype(ball_form<B>) ball_form<B>;                                                                \
   how template decltype(box_form<B>) box_form<B>;                                                                  \

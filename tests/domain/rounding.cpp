@@ -1,5 +1,6 @@
 #include <deept/domain/rounding/charges.hpp>
 #include <deept/verify/confirm.hpp>
+#include <deept/zonotope.hpp>
 
 #include "support/exact.hpp"
 #include "support/soundness.hpp"
@@ -107,6 +108,16 @@ std::vector<RoundingCase<Z>> rounding_cases() {
       {"gelu", [](const Z& x, O) { return gelu(-x); }, each([](R x) { return x * (erf(x / sqrt(Real(2))) - 1) / 2; })},
       {"gelu_tanh", [](const Z& x, O) { return gelu_tanh(x); },
        each([](R x) { return x * (1 + tanh(sqrt(2 / Real::pi()) * (x + x * x * x * 44715 / 1e6))) / 2; })},
+      {"sin", [](const Z& x, O) { return sin(x); }, each([](R x) { return sin(x); })},
+      {"cos", [](const Z& x, O) { return cos(x); }, each([](R x) { return cos(x); })},
+      {"atan", [](const Z& x, O) { return atan(x); }, each([](R x) { return atan(x); })},
+      {"log", [](const Z& x, O) { return log(x); }, each([](R x) { return log(x); })},
+      {"pow", [](const Z& x, O) { return pow(x, 0.75); }, each([](R x) { return sqrt(x) * sqrt(sqrt(x)); })},
+      {"softplus", [](const Z& x, O) { return softplus(x); }, each([](R x) { return x + log(1 + exp(-x)); })},
+      {"mish", [](const Z& x, O) { return mish(x); }, each([](R x) { return x * tanh(x + log(1 + exp(-x))); })},
+      {"elu", [](const Z& x, O) { return elu(-x - 1.0, 1.5); },
+       each([](R x) { return x < -1 ? -x - 1 : 1.5 * (exp(-x - 1) - 1); })},
+      {"quotient", [](const Z& x, O) { return x / 0.7; }, each([](R x) { return x / 0.7; })},
       {"sqrt", [](const Z& x, O) { return sqrt(x); }, each([](R x) { return sqrt(x); })},
       {"inverse_sqrt", [](const Z& x, O) { return inverse_sqrt(x); }, each([](R x) { return 1 / sqrt(x); })},
       {"reciprocal", [](const Z& x, O) { return reciprocal(x); }, each([](R x) { return 1 / x; })},

@@ -109,9 +109,38 @@ TEST_CASE("bounds hold what a runtime's folding and fusing give", "[onnx]") {
   CHECK(range(underflows.node("Mul", {"c", "s"}, "y"), {"w", "s"}, Tensor64({1}, {255})).lower[0] <= 0);
 }
 
+TEST_CASE("bounds hold a norm in float32 by each of its formulas", "[onnx]") {
+  constexpr int n = 16;
+  OnnxWriter model({n}, onnx::TensorProto::FLOAT);
+  model.reals("g64", {n}, Numbers(n, 3))
+      .node("CastLike", {"g64", "x"}, "g")
+      .node("LayerNormalization", {"x", "g", "g"}, "y");
+  const auto graph = imported(model, Inference::as_typed);
+  std::mt19937 random(1);
+  for (const float offset : {0.0F, 7.3F, 41.7F}) {
+    const Eigen::ArrayXf x = random_matrix(n, 1, random).cast<float>().array() / 0.7F + offset;
+    const auto [lower, upper] = bounds(propagate(graph, Z::point(x)));
+    float mean = 0, squares = 0;  // Welford's
+    for (int k = 0; k < n; ++k) {
+      const float step = x[k] - mean;
+      mean += step / static_cast<float>(k + 1);
+      squares += step * (x[k] - mean);
+    }
+    for (const float variance :
+         {squares / n, (x - x.mean()).square().mean(), x.square().mean() - x.mean() * x.mean()}) {
+      const float factor = 1 / std::sqrt(variance + 1e-5F);
+      for (int e = 0; e < n; ++e) {
+        for (const float y : {(x[e] - mean) * factor * 3 + 3, x[e] * (factor * 3) + (3 - x.mean() * factor * 3)})
+          CHECK((lower[e] <= y && y <= upper[e]));
+        if (offset == 0) CHECK(upper[e] - lower[e] < 1e-3);
+      }
+    }
+  }
+}
+
 TEST_CASE("an operator whose rounding has no bound is refused", "[onnx]") {
   OnnxWriter model({2}, onnx::TensorProto::FLOAT16);
-  model.node("LayerNormalization", {"x", "x"}, "y");
+  model.node("Sin", {"x"}, "y");
   CHECK(contains(message_of<FileError>([&] { imported(model); }), "its rounding in float16 cannot be bounded"));
 }
 

@@ -25,6 +25,32 @@ TEST_CASE("a query is about the output that it names, in the type that it declar
   CHECK(!asked_about("x real [1,1]", "y real [1,1]").types().inference);
 }
 
+TEST_CASE("several inputs and outputs are numbered through, in the order that a query declares them", "[onnx]") {
+  OnnxWriter model({1});
+  onnx::ValueInfoProto& second = *model.graph().add_input();
+  second = model.graph().input(0);
+  second.set_name("attention_mask");
+  model.node("Sub", {"x", "attention_mask"}, "y").node("Neg", {"x"}, "z").graph().add_output()->set_name("z");
+  const auto at_five_and_two = [&](const std::string& text) {
+    const GraphSpec spec = graph_for(detail::vnnlib::Reader(text, "f").read(), OnnxModel("m.onnx", model.bytes()));
+    return propagate(Graph<Float64>(spec), Z2::point(Eigen::Vector2d(5, 2))).centre().values();
+  };
+  const auto declaring = [](const std::string& a, const std::string& b, const std::string& c, const std::string& d) {
+    return "(vnnlib-version <2.0>) (declare-network f (declare-input " + a + " real [1]) (declare-input " + b +
+           " real [1]) (declare-output " + c + " real [1]) (declare-output " + d + " real [1])) (assert (<= 0 " + a +
+           "[0] 9)) (assert (<= 0 " + b + "[0] 9))";
+  };
+  CHECK(at_five_and_two(declaring("attention_mask", "x", "z", "y")) == std::vector<double>{-2, -3});
+  CHECK(at_five_and_two(declaring("A", "B", "C", "D")) == std::vector<double>{3, -5});
+  CHECK(contains(message_of<FileError>([&] { at_five_and_two(declaring("A", "x", "y", "z")); }), "has no input 'A'"));
+  const std::string old =
+      "(declare-const X_0 Real) (declare-const X_1 Real) (declare-const Y_0 Real) (assert (<= 0 X_0 9))";
+  CHECK(at_five_and_two(old + "(declare-const Y_1 Real) (assert (<= 0 X_1 9))") == std::vector<double>{3, -5});
+  CHECK(at_five_and_two(old + "(declare-const Y_1 Real) (assert (<= 1 X_1 1))") == std::vector<double>{4, -5});
+  CHECK(
+      contains(message_of<FileError>([&] { at_five_and_two(old + "(assert (<= 0 X_1 9))"); }), "2 and 2 in 'y', 'z'"));
+}
+
 TEST_CASE("a query whose names, shapes or types are not the model's is refused", "[onnx]") {
   const auto refusal = [](const char* input, const char* output) {
     return message_of<FileError>([&] { asked_about(input, output); });

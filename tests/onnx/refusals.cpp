@@ -24,7 +24,7 @@ TEST_CASE("what is not supported is named, with its node", "[onnx]") {
                      "node 'makes_y', operator 'Frobnicate': this operator is not supported");
   check_not_imported(OnnxWriter({2}).node("Relu", {"x"}, "y").with("cap", {6}),
                      "'Relu': attribute 'cap' is not supported");
-  check_not_imported(OnnxWriter({2}).node("Floor", {"x"}, "y"), "depends on the network's input");
+  check_not_imported(OnnxWriter({2}).node("Pow", {"x", "x"}, "y"), "depends on the network's input");
   OnnxWriter foreign = OnnxWriter({2}).node("Relu", {"x"}, "y"), old = foreign, two = foreign;
   foreign.graph().mutable_node(0)->set_domain("com.example");
   check_not_imported(foreign, "operator 'com.example.Relu'");
@@ -69,6 +69,8 @@ TEST_CASE("integers that a runtime would wrap round or truncate are refused", "[
   OnnxWriter square({1});
   square.integers("big", {100'000}).node("Cast", {"big"}, "a").set("to", onnx::TensorProto::INT32);
   check_not_imported(adding_n(square.node("Mul", {"a", "a"}, "n")), "does not fit its type");
+  check_not_imported(adding_n(OnnxWriter({1}).node("ArgMax", {"x"}, "i").node("Add", {"i", "i"}, "n")),
+                     "only for real numbers");
   check_not_imported(adding_n(OnnxWriter({1}).integers("2", {2}).integers("-1", {-1}).node("Pow", {"2", "-1"}, "n")),
                      "does not fit its type");
 }

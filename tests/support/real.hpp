@@ -35,6 +35,9 @@ class Real {
   friend bool operator<=(const Real& a, const Real& b) { return mpfr_lessequal_p(a.value_, b.value_) != 0; }
 
   friend Real abs(const Real& a) { return a < 0 ? -a : a; }
+  friend Real atan(const Real& a) { return of(mpfr_atan, a); }
+  friend Real cos(const Real& a) { return of(mpfr_cos, a); }
+  friend Real sin(const Real& a) { return of(mpfr_sin, a); }
   friend Real erf(const Real& a) { return of(mpfr_erf, a); }
   friend Real exp(const Real& a) { return of(mpfr_exp, a); }
   friend Real log(const Real& a) { return of(mpfr_log, a); }

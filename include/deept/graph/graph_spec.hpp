@@ -27,10 +27,17 @@ class GraphSpec {
   const Shape& output_shape() const { return output_; }
   const GraphTypes& types() const { return types_; }
 
-  /// Without a final softmax or log-softmax of the whole output. That changes no prediction, and tightens margins.
-  /// A runtime's softmax may round a tiny lead away, so where rounding counts the logits get room for that.
+  /// Without a final softmax, log-softmax or `ArgMax` of the whole output. That changes no prediction, and tightens
+  /// margins. A runtime's softmax may round a tiny lead away, so where rounding counts the logits get room for that.
   GraphSpec without_softmax() const {
     using namespace detail;
+    if (nodes_.back().is<op::ArgMax>() && output_.size() == 1) {
+      const Index scores = nodes_.back().operands[0];
+      GraphTypes types = types_;
+      types.output = types.input;
+      return GraphSpec({nodes_.begin(), nodes_.begin() + scores + 1}, {1, nodes_[scores].shape.size()}, types)
+          .without_softmax();
+    }
     const auto* rounding = nodes_.back().as<op::Round>();
     const auto softmax = nodes_.end() - (rounding ? 2 : 1);
     if (!softmax->is<op::Softmax, op::LogSoftmax>() || softmax->shape.rows() > 1) return *this;

@@ -49,8 +49,18 @@ inline bool can_join(const Tape& tape, const Schedule& schedule) {
 /// `propagate`, unless `x` is traced and the network has `static constexpr bool traceable = false`.
 template <class N, Zonotope Z>
 Z steps_of(const N& network, Z x, const Schedule& schedule) {
+  constexpr bool has_propagate = requires {
+    { propagate(network, std::move(x), schedule) } -> std::same_as<Z>;
+  };
+  static_assert(has_propagate,
+                "a network needs this function in its own namespace: template <deept::Zonotope Z> Z propagate(const "
+                "YourNetwork& network, Z x, const deept::Schedule& schedule)");
   if constexpr (requires { requires !N::traceable; }) traced_value_of(x).require_numbers();
-  return propagate(network, std::move(x), schedule);
+  if constexpr (has_propagate) {
+    return propagate(network, std::move(x), schedule);
+  } else {
+    return x;  // so that the message above is the only one
+  }
 }
 
 }  // namespace detail

@@ -17,65 +17,113 @@ inline std::string listed(const std::vector<std::string>& names) {
   return text;
 }
 
-/// The one tensor that a file of version 2 declares on a side. It may have a name of its own, but not one that the
-/// model uses for something else.
-inline const VnnlibTensor& only_tensor(const OnnxModel& model, const std::vector<VnnlibTensor>& declared, Side side) {
+/// The model's names for the tensors that a file of version 2 declares on a side. They are its own, in any order. Or
+/// else the file declares them all, in the model's order, by names that the model does not use.
+inline std::vector<std::string> matched_names(const OnnxModel& model, const std::vector<VnnlibTensor>& declared,
+                                              Side side) {
   const auto own = side == input ? model.input_names() : model.output_names(),
              others = side == input ? model.output_names() : model.input_names();
   const char* kind = side == input ? "input" : "output";
-  require_in(model.file(), declared.size() == 1 && (side == output || own.size() == 1), "has the ", kind, "s ",
-             listed(own), ", and the query declares ", declared.size(), ", but only one can be verified");
-  const std::string& name = declared[0].name;
-  require_in(model.file(),
-             std::ranges::count(own, name) > 0 || (own.size() == 1 && std::ranges::count(others, name) == 0), "has no ",
-             kind, ' ', excerpt(name), ", which the query declares, but ", listed(own));
-  return declared[0];
+  const auto is_used = [&](const VnnlibTensor& tensor) {
+    return std::ranges::count(own, tensor.name) + std::ranges::count(others, tensor.name) > 0;
+  };
+  require_in(model.file(), side == output || declared.size() == own.size(), "has the inputs ", listed(own),
+             ", but the query declares ", declared.size());
+  if (declared.size() == own.size() && std::ranges::none_of(declared, is_used)) return own;
+  std::vector<std::string> names;
+  for (const VnnlibTensor& tensor : declared) {
+    require_in(model.file(), std::ranges::count(own, tensor.name) > 0, "has no ", kind, ' ', excerpt(tensor.name),
+               ", which the query declares, but ", listed(own));
+    names.push_back(tensor.name);
+  }
+  return names;
 }
 
-inline void check_shape(const OnnxModel& model, const VnnlibTensor& declared, const Shape& shape, FloatType type) {
-  const bool is_scalar = declared.extents.empty() && shape == Shape{1};
-  require_in(model.file(), is_scalar || declared.extents == shape.extents(), "has ", deept::name_of(type), ' ',
-             bracketed(shape.extents()), " where the query declares ", declared.name, ' ', declared.type, ' ',
-             bracketed(declared.extents));
+/// The `count` inputs from `first` on, if every case fixes them at the same small whole numbers, as a mask is.
+inline std::vector<double> fixed_numbers(const Property& property, Index first, Index count) {
+  constexpr double largest_in_any_type = 256;
+  std::vector<double> numbers;
+  for (Index e = first; e < first + count && e < property.inputs && !property.cases.empty(); ++e) {
+    const double number = property.cases[0].lower[e];
+    const auto fixes = [&](const PropertyCase& one) {
+      const bool is_exact = one.inner_lower.empty() || (one.inner_lower[e] == number && one.inner_upper[e] == number);
+      return one.lower[e] == number && one.upper[e] == number && is_exact;
+    };
+    if (number != std::floor(number) || std::abs(number) > largest_in_any_type ||
+        !std::ranges::all_of(property.cases, fixes))
+      return {};
+    numbers.push_back(number);
+  }
+  return std::ssize(numbers) == count ? numbers : std::vector<double>();
 }
 
-inline void check_type(const OnnxModel& model, const char* kind, std::optional<FloatType> declared, FloatType type) {
-  if (declared && declared != type) {
-    raise<FileError>(model.file(), ": its ", kind, " is ", deept::name_of(type), ", but the query declares ",
-                     deept::name_of(*declared));
+/// A file of version 1 numbers the model's inputs through. It may leave out those that accompany a sentence.
+inline std::vector<GraphInput> inputs_for(const VnnlibProperty& property, const OnnxModel& model) {
+  const auto& declared = property.input_tensors;
+  const std::vector<std::string> names = declared.empty() ? model.input_names() : matched_names(model, declared, input);
+  std::vector<GraphInput> inputs;
+  Index own_entries = 0;
+  for (std::size_t k = 0; k < names.size(); ++k) {
+    inputs.push_back({names[k], declared.empty() ? std::vector<Index>() : declared[k].extents});
+    if (!OnnxModel::accompanies_sentence(names[k])) own_entries += model.shape_of(inputs[k]).size();
+  }
+  if (declared.empty() && own_entries >= property.inputs)
+    std::erase_if(inputs, [](const GraphInput& each) { return OnnxModel::accompanies_sentence(each.name); });
+  Index first = 0;
+  for (GraphInput& each : inputs) {
+    const Index size = model.shape_of(each).size();
+    if (OnnxModel::accompanies_sentence(each.name)) each.fixed = fixed_numbers(property, first, size);
+    first += size;
+  }
+  return inputs;
+}
+
+/// A file of version 1 numbers the outputs through too, unless it is about the `logits` that come first.
+inline JoinedGraph joined_for(const VnnlibProperty& property, const OnnxModel& model) {
+  const std::vector<GraphInput> inputs = inputs_for(property, model);
+  if (!property.output_tensors.empty())
+    return model.joined_graph(inputs, matched_names(model, property.output_tensors, output));
+  const std::vector<std::string>& outputs = model.output_names();
+  if (outputs.size() > 1 && outputs[0] == "logits") {
+    JoinedGraph logits = model.joined_graph(inputs, {"logits"});
+    if (logits.graph.output_shape().size() >= property.outputs) return logits;
+  }
+  return model.joined_graph(inputs, outputs);
+}
+
+inline const char* name_of_type(const TensorForm& form) { return form.type ? deept::name_of(*form.type) : "integer"; }
+
+inline void check_side(const OnnxModel& model, const char* kind, const std::vector<VnnlibTensor>& declared,
+                       std::optional<FloatType> type, const std::vector<TensorForm>& forms) {
+  for (std::size_t k = 0; k < declared.size(); ++k) {
+    const bool is_scalar = declared[k].extents.empty() && forms[k].shape == Shape{1};
+    require_in(model.file(), is_scalar || declared[k].extents == forms[k].shape.extents(), "has ",
+               name_of_type(forms[k]), ' ', bracketed(forms[k].shape.extents()), " where the query declares ",
+               declared[k].name, ' ', declared[k].type, ' ', bracketed(declared[k].extents));
+  }
+  for (const TensorForm& form : forms) {
+    if (type && type != form.type)
+      raise<FileError>(model.file(), ": its ", kind, " is ", name_of_type(form), ", but the query declares ",
+                       deept::name_of(*type));
   }
 }
 
 }  // namespace detail::vnnlib
 
-/// The graph that `property` asks about: up to the output that it names, and with the model's own rounding if it
+/// The graph that `property` asks about: between the tensors that it names, and with the model's own rounding if it
 /// declares a float type. Throws `FileError` unless its names, shapes and types are the model's.
 inline GraphSpec graph_for(const VnnlibProperty& property, OnnxModel model) {
   using namespace detail::vnnlib;
   if ((property.input_type || property.output_type) && model.inference != Inference::float32)
     model.inference = Inference::as_typed;
-  const bool has_tensors = !property.input_tensors.empty();
-  const std::vector<std::string> outputs = model.output_names();
-  std::vector<Index> extents;
-  if (has_tensors) {
-    extents = only_tensor(model, property.input_tensors, input).extents;
-    const std::string& name = only_tensor(model, property.output_tensors, output).name;
-    model.output = outputs.size() == 1 ? outputs[0] : name;
-  } else {
-    detail::require_in(model.file(), outputs.size() <= 1 || outputs[0] == "logits", "has the outputs ", listed(outputs),
-                       ", so name the one that is meant, in a query of version 2");
-  }
-  GraphSpec graph = model.graph(extents);
-  if (has_tensors) {
-    check_shape(model, property.input_tensors[0], graph.input_shape(), graph.types().input);
-    check_shape(model, property.output_tensors[0], graph.output_shape(), graph.types().output);
-  }
-  check_type(model, "input", property.input_type, graph.types().input);
-  check_type(model, "output", property.output_type, graph.types().output);
+  const auto [graph, inputs, outputs] = joined_for(property, model);
+  check_side(model, "input", property.input_tensors, property.input_type, inputs);
+  check_side(model, "output", property.output_tensors, property.output_type, outputs);
   detail::require_in(model.file(),
                      property.inputs == graph.input_shape().size() && property.outputs == graph.output_shape().size(),
                      "the query declares ", property.inputs, " inputs and ", property.outputs,
-                     " outputs, but the model has ", graph.input_shape().size(), " and ", graph.output_shape().size());
+                     " outputs, but the model has ", graph.input_shape().size(), " and ", graph.output_shape().size(),
+                     outputs.size() > 1 ? " in " + listed(model.output_names()) : "");
   return graph;
 }
 

@@ -15,7 +15,7 @@ struct Vit {
   using BackendType = B;
 
   PixelNormalisation<B> pixels;  ///< channels x height x width
-  Index patch_size;
+  Index patch_size = 0;
   Linear<B> patch_projection;     ///< from channels x patch_size x patch_size
   Tensor<B> class_token;          ///< 1 x features
   Tensor<B> position_embeddings;  ///< tokens x features

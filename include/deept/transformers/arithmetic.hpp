@@ -7,20 +7,31 @@
 #include <deept/transformers/reshape.hpp>
 
 // Sums and multiples. All but `add_noise` are exact (DeepT, 4.2): symbols that two operands share cancel.
-// A tensor is broadcast to the zonotope's shape, two zonotopes must have the same shape, and anything else throws.
+// Operands are broadcast by NumPy's rules, and shapes that those do not allow throw.
 
 namespace deept {
+namespace detail {
+
+/// Broadcasts `x` and `tensor` to one shape, and returns the tensor's entries.
+template <Zonotope Z>
+Buffer<BackendOf<Z>> matched_entries(const char* function, Z& x, const TensorOf<Z>& tensor) {
+  const Shape shape = common_shape(function, x.shape(), tensor.shape());
+  x = deept::broadcast(std::move(x), shape);
+  return broadcast(function, tensor, shape);
+}
+
+}  // namespace detail
 
 template <Zonotope Z>
 Z operator+(Z a, Z b) {
-  detail::require(a.shape() == b.shape(), "sum of zonotopes: shapes ", a.shape(), " and ", b.shape(), " differ");
+  detail::match_shapes("sum of zonotopes", a, b);
   if (detail::is_traced(a, b)) return detail::traced_step<Z>(detail::op::Add{}, {a, b}, a.shape());
   return Z(detail::add(form_of(std::move(a)), form_of(std::move(b))));
 }
 
 template <Zonotope Z>
 Z operator+(Z x, const TensorOf<Z>& shift) {
-  const auto each = detail::broadcast("sum with a tensor", shift, x.shape());
+  const auto each = detail::matched_entries("sum with a tensor", x, shift);
   if (detail::is_traced(x)) return detail::traced_step(detail::op::Shift{}, x, detail::with_weight(each));
   return Z(detail::shifted(form_of(std::move(x)), each));
 }
@@ -33,7 +44,7 @@ Z operator+(Z x, double shift) {
 /// Multiplies entry by entry.
 template <Zonotope Z>
 Z operator*(Z x, const TensorOf<Z>& factors) {
-  const auto each = detail::broadcast("product with a tensor", factors, x.shape());
+  const auto each = detail::matched_entries("product with a tensor", x, factors);
   if (detail::is_traced(x)) return detail::traced_step(detail::op::Scale{}, x, detail::with_weight(each));
   return Z(detail::scale(form_of(std::move(x)), each));
 }
@@ -68,6 +79,69 @@ Z operator-(Z x, double shift) {
   return std::move(x) + -shift;
 }
 
+template <Zonotope Z>
+Z operator+(const TensorOf<Z>& shift, Z x) {
+  return std::move(x) + shift;
+}
+
+template <Zonotope Z>
+Z operator+(double shift, Z x) {
+  return std::move(x) + shift;
+}
+
+template <Zonotope Z>
+Z operator-(const TensorOf<Z>& from, Z x) {
+  return -std::move(x) + from;
+}
+
+template <Zonotope Z>
+Z operator-(double from, Z x) {
+  return -std::move(x) + from;
+}
+
+template <Zonotope Z>
+Z operator*(const TensorOf<Z>& factors, Z x) {
+  return std::move(x) * factors;
+}
+
+/// Throws if a divisor is 0, or so large or small that its reciprocal is not a normal number.
+template <Zonotope Z>
+Z operator/(Z x, const TensorOf<Z>& divisors) {
+  auto factors = divisors.values();
+  for (auto& factor : factors) {
+    detail::require(std::isnormal(1 / factor), "quotient: a divisor is ", factor);
+    factor = 1 / factor;
+  }
+  return std::move(x) * TensorOf<Z>(divisors.shape(), factors);
+}
+
+template <Zonotope Z>
+Z operator/(Z x, double divisor) {
+  return std::move(x) / TensorOf<Z>::constant({1}, divisor);
+}
+
+// These take whatever the operator alone does. The operand may be `x` itself.
+
+template <Zonotope Z, class Operand>
+Z& operator+=(Z& x, const Operand& operand) {
+  return x = x + operand;
+}
+
+template <Zonotope Z, class Operand>
+Z& operator-=(Z& x, const Operand& operand) {
+  return x = x - operand;
+}
+
+template <Zonotope Z, class Operand>
+Z& operator*=(Z& x, const Operand& operand) {
+  return x = x * operand;
+}
+
+template <Zonotope Z, class Operand>
+Z& operator/=(Z& x, const Operand& operand) {
+  return x = x / operand;
+}
+
 /// The sum of each row. The last extent becomes 1.
 template <Zonotope Z>
 Z sum(Z x) {
@@ -85,6 +159,18 @@ Z mean(Z x) {
   if (detail::is_traced(x)) return detail::traced_step<Z>(detail::op::Mean{}, {x}, x.shape().with(-1, 1));
   const double share = 1.0 / static_cast<double>(x.shape().columns());
   return sum(std::move(x)) * share;
+}
+
+/// The sum along `axis`, whose extent becomes 1.
+template <Zonotope Z>
+Z sum(Z x, Index axis) {
+  return swap_axes(sum(swap_axes(std::move(x), axis, -1)), axis, -1);
+}
+
+/// The mean along `axis`, whose extent becomes 1.
+template <Zonotope Z>
+Z mean(Z x, Index axis) {
+  return swap_axes(mean(swap_axes(std::move(x), axis, -1)), axis, -1);
 }
 
 /// Lets each entry move by up to its radius, through one new l-inf symbol: how a transformer of your own accounts for

@@ -18,7 +18,7 @@ struct Attention {
   Linear<B> key;
   Linear<B> value;
   Linear<B> output;
-  Index heads;
+  Index heads = 0;
 };
 
 namespace detail {

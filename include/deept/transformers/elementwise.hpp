@@ -89,8 +89,8 @@ template <class Relax>
   std::vector<std::uint64_t> bits;
   for (const auto& [lower, upper] : {std::pair(-1.3, 2.1), {0.2, 0.7}, {-0.7, -0.2}, {-1e3, 7e2}}) {
     const auto band = relax(lower, upper);
-    for (const double number : {band.slope, band.offset, band.radius})
-      bits.push_back(std::bit_cast<std::uint64_t>(number));
+    const double numbers[] = {band.slope, band.offset, band.radius};
+    for (const double number : numbers) bits.push_back(std::bit_cast<std::uint64_t>(number));
   }
   return bits;
 }

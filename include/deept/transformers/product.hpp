@@ -2,8 +2,10 @@
 
 #include <string>
 
+#include <deept/transformers/linear.hpp>
 #include <deept/transformers/paper/fast_remainder.hpp>
 #include <deept/transformers/paper/precise_remainder.hpp>
+#include <deept/transformers/reciprocal.hpp>
 #include <deept/transformers/reshape.hpp>
 #include <deept/transformers/tight/ellipsoid_remainder.hpp>
 #include <deept/transformers/tracing/tape.hpp>
@@ -84,14 +86,36 @@ inline Bilinear matrix_product(const char* function, const Shape& a, const Shape
 
 }  // namespace detail
 
-/// `a * b`, entry by entry.
+/// `a * b`, entry by entry, with NumPy's broadcasting.
 template <Zonotope Z>
 Z product(Z a, Z b, const Options& options = {}) {
-  detail::require(a.shape() == b.shape(), "product: shapes ", a.shape(), " and ", b.shape(), " differ");
+  detail::match_shapes("product", a, b);
   if (detail::is_traced(a, b)) return detail::traced_step<Z>(detail::op::Product{}, {a, b}, a.shape(), {options});
   const detail::View each{1, 1, 1};
   const detail::Bilinear plan{a.size(), 1, 1, 1, each, each, each, a.shape()};
   return Z(detail::multiply(plan, form_of(std::move(a)), form_of(std::move(b)), options, "product"));
+}
+
+/// `product`, with the default options.
+template <Zonotope Z>
+Z operator*(Z a, Z b) {
+  return product(std::move(a), std::move(b));
+}
+
+/// An entry whose divisor can be 0 becomes unbounded.
+template <Zonotope Z>
+Z operator/(Z a, Z b) {
+  return product(std::move(a), reciprocal(std::move(b)));
+}
+
+template <Zonotope Z>
+Z operator/(const TensorOf<Z>& dividends, Z x) {
+  return reciprocal(std::move(x)) * dividends;
+}
+
+template <Zonotope Z>
+Z operator/(double dividend, Z x) {
+  return reciprocal(std::move(x)) * dividend;
 }
 
 /// Every row of `a` with every row of `b`: `(..., n, k)` and `(..., m, k)` give `(..., n, m)`.
@@ -112,6 +136,23 @@ Z matmul(Z a, Z b, const Options& options = {}) {
   if (detail::is_traced(a, b))
     return detail::traced_step<Z>(detail::op::MatMul{plan.batches, plan.depth}, {a, b}, plan.shape, {options});
   return Z(detail::multiply(plan, form_of(std::move(a)), form_of(std::move(b)), options, "product"));
+}
+
+/// Exact. A matrix multiplies every row of `x`, whatever other axes that has.
+template <Zonotope Z>
+Z matmul(Z x, const TensorOf<Z>& matrix) {
+  const Shape& shape = matrix.shape();
+  if (shape.rank() != 2) return matmul(std::move(x), Z::point(matrix));
+  detail::require(x.shape().columns() == shape[0], "matmul: shapes ", x.shape(), " and ", shape, " do not match");
+  using Plain = MultiNormZonotope<BackendOf<Z>, L2>;
+  return linear(std::move(x), transpose(Plain::point(matrix)).centre());
+}
+
+/// Exact. A matrix multiplies every matrix of `x`, or `x` itself if that has one axis.
+template <Zonotope Z>
+Z matmul(const TensorOf<Z>& matrix, Z x) {
+  if (matrix.shape().rank() != 2) return matmul(Z::point(matrix), std::move(x));
+  return x.shape().rank() == 1 ? linear(std::move(x), matrix) : transpose(linear(transpose(x), matrix));
 }
 
 }  // namespace deept

@@ -47,6 +47,29 @@ inline Ids broadcast_ids(const char* function, const Shape& from, const Shape& s
   return strided_ids(shape, strides);
 }
 
+/// Index `i` along `axis` of the result is index `picks[i]` of `x`, or zeros for -1.
+template <Zonotope Z>
+Z picked_along(const Z& x, Index axis, const std::vector<Index>& picks) {
+  const Index inner = x.shape().stride(axis), count = std::ssize(picks), extent = x.shape()[axis];
+  const Shape shape = x.shape().with(axis, count);
+  const auto source = [&](Index e) {
+    const Index pick = picks[e / inner % count];
+    return pick < 0 ? -1 : (e / inner / count * extent + pick) * inner + e % inner;
+  };
+  return gathered(x, make_ids(shape.size(), source), shape);
+}
+
+/// The shape to which NumPy's rules broadcast both.
+inline Shape common_shape(const char* function, const Shape& a, const Shape& b) {
+  Shape common = a.rank() > b.rank() ? a : b;
+  for (Index axis = -1; axis >= -std::min(a.rank(), b.rank()); --axis) {
+    require(a[axis] == b[axis] || a[axis] == 1 || b[axis] == 1, function, ": shapes ", a, " and ", b,
+            " do not broadcast");
+    common = common.with(axis, std::max(a[axis], b[axis]));
+  }
+  return common;
+}
+
 /// The entries of `tensor`, repeated to fill `shape`.
 template <Backend B>
 Buffer<B> broadcast(const char* function, const Tensor<B>& tensor, const Shape& shape) {
@@ -68,9 +91,22 @@ Z reshape(Z x, const Shape& shape) {
 
 /// `x` repeated to fill `shape`, by NumPy's rules.
 template <Zonotope Z>
-Z broadcast(const Z& x, const Shape& shape) {
-  return x.shape() == shape ? x : detail::gathered(x, detail::broadcast_ids("broadcast", x.shape(), shape), shape);
+Z broadcast(Z x, const Shape& shape) {
+  if (x.shape() == shape) return x;
+  return detail::gathered(x, detail::broadcast_ids("broadcast", x.shape(), shape), shape);
 }
+
+namespace detail {
+
+/// Broadcasts all of `operands` to one shape.
+template <Zonotope... Z>
+void match_shapes(const char* function, Z&... operands) {
+  Shape common{1};
+  ((common = common_shape(function, common, operands.shape())), ...);
+  ((operands = deept::broadcast(std::move(operands), common)), ...);
+}
+
+}  // namespace detail
 
 /// Indices `begin` up to, but without, `end` along `axis`.
 template <Zonotope Z>
@@ -104,14 +140,21 @@ Z transpose(const Z& x, const std::vector<Index>& axes) {
   return detail::gathered(x, detail::strided_ids(Shape(extents), strides), Shape(extents));
 }
 
+/// Swaps two axes.
+template <Zonotope Z>
+Z swap_axes(Z x, Index first, Index second) {
+  std::vector<Index> axes(x.shape().rank());
+  std::iota(axes.begin(), axes.end(), 0);
+  std::swap(axes[x.shape().index_of(first)], axes[x.shape().index_of(second)]);
+  if (std::ranges::is_sorted(axes)) return x;
+  return transpose(x, axes);
+}
+
 /// Swaps the last two axes.
 template <Zonotope Z>
 Z transpose(const Z& x) {
   detail::require(x.shape().rank() >= 2, "transpose: x needs two axes, but has shape ", x.shape());
-  std::vector<Index> axes(x.shape().rank());
-  std::iota(axes.begin(), axes.end(), 0);
-  std::swap(axes.rbegin()[0], axes.rbegin()[1]);
-  return transpose(x, axes);
+  return swap_axes(x, -2, -1);
 }
 
 /// Joins values that agree in every extent but that along `axis`.

@@ -12,11 +12,9 @@
 namespace deept {
 
 /// Weights on a backend, with a function `propagate(network, zonotope, schedule)` in their namespace that returns
-/// logits.
+/// logits. That is checked where it is called, which gives a shorter message than a constraint would.
 template <class N>
-concept Network = requires(const N& network, MultiNormZonotope<typename N::BackendType, L2> x) {
-  { propagate(network, x, Schedule()) } -> std::same_as<decltype(x)>;
-};
+concept Network = Backend<typename N::BackendType> && !Zonotope<N>;
 
 /// What rigorous arithmetic needs, and attacks too, since it confirms their witnesses.
 template <class N>
@@ -91,7 +89,7 @@ class RepeatedInference {
 template <Network N>
 Prediction predict(const N& network, const InputOf<N>& input) {
   const StandardArithmetic arithmetic;
-  return detail::prediction_of(propagate(network, detail::PointOf<N>::point(input), Schedule()));
+  return detail::prediction_of(detail::steps_of(network, detail::PointOf<N>::point(input), Schedule()));
 }
 
 }  // namespace deept

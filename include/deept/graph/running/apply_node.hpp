@@ -7,7 +7,9 @@
 #include <deept/transformers/activate_then_linear.hpp>
 #include <deept/transformers/activation.hpp>
 #include <deept/transformers/allow_rounding.hpp>
+#include <deept/transformers/arg_max.hpp>
 #include <deept/transformers/attention.hpp>
+#include <deept/transformers/common/curves.hpp>
 #include <deept/transformers/erf.hpp>
 #include <deept/transformers/exp.hpp>
 #include <deept/transformers/inverse_sqrt.hpp>
@@ -20,6 +22,7 @@
 #include <deept/transformers/square.hpp>
 #include <deept/transformers/tight/postponed_norm.hpp>
 #include <deept/transformers/tight/region_norm.hpp>
+#include <deept/transformers/where.hpp>
 
 // Each operation of a graph as a transformer.
 
@@ -105,6 +108,10 @@ struct NodeTransformer {
     }
     raise<Error>("Graph: there is no function number ", static_cast<int>(function));
   }
+
+  Form operator()(const op::Curve& curve) const { return apply_curve(take(0), curve); }
+  Form operator()(op::Select) const { return selected(operands[0], operands[1], operands[2], node.shape); }
+  Form operator()(op::ArgMax arg) const { return index_of_largest(operands[0], node.shape, arg.last_of_ties); }
 
   Form operator()(const op::MaxPool& pool) const { return max_pool(take(0, pool.operand), pool.window); }
 

@@ -73,6 +73,20 @@ class IntervalNode {
     return each([&](Index e) { return larger(operand()[e], {}); });
   }
 
+  IntervalList operator()(const op::Curve& curve) const {
+    if (!curve.is_staircase()) return by_transformer();
+    return each([&](Index e) {
+      const Interval& x = operand()[e];
+      return x.is_bounded() ? Interval{staircase_at(curve.kind, x.low), staircase_at(curve.kind, x.high)} : x;
+    });
+  }
+
+  IntervalList operator()(const op::ArgMax&) const {
+    IntervalList indices = by_transformer();
+    for (Interval& index : indices) index = {std::ceil(index.low), std::floor(index.high)};
+    return indices;
+  }
+
   IntervalList operator()(const op::MaxPool& pool) const {
     const Taps taps(pool.window, pool.operand);
     return each([&](Index e) {

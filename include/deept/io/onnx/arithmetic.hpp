@@ -111,10 +111,13 @@ inline Value root(Builder& graph, const Value& x) {
 }
 
 inline Value power(Builder& graph, const Value& x, double exponent) {
-  if (exponent < 0) return reciprocal(graph, power(graph, x, -exponent));
+  constexpr double largest_exponent = 64;
+  require(exponent != 0 && std::abs(exponent) <= largest_exponent, "an exponent must be up to ", largest_exponent,
+          " in size, and not 0, but is ", exponent);
   if (exponent == 0.5) return root(graph, x);
-  require(exponent >= 1 && exponent <= 64 && exponent == std::floor(exponent), "an exponent must be 0.5 or a whole ",
-          "number up to 64, of either sign, but is ", exponent);
+  if (exponent != std::floor(exponent) && exponent != -0.5)
+    return applied(graph, op::Curve{op::Curve::power, exponent}, x);
+  if (exponent < 0) return reciprocal(graph, power(graph, x, -exponent));
   if (exponent == 1) return x;
   const Value half = power(graph, x, std::floor(exponent / 2)), even = product(graph, half, half);
   return std::fmod(exponent, 2) == 0 ? even : product(graph, even, x);
@@ -177,6 +180,32 @@ inline Value chosen(Builder& graph, const Value& condition, const Value& a, cons
   };
   const Value first = only_where(a, 1);
   return sum(graph, first, only_where(b, 0));
+}
+
+/// `parts`, which agree off `axis`, one after another along it.
+inline Value concatenated(Builder& graph, const std::vector<Value>& parts, Index axis) {
+  Index total = 0, start = 0;
+  for (const Value& part : parts) {
+    Dims dims = part.dims;
+    if (part.rank() == parts[0].rank()) total += std::exchange(dims[axis], parts[0].dims[axis]);
+    require(dims == parts[0].dims, "shapes ", format(parts[0].dims), " and ", format(part.dims), " differ off axis ",
+            axis);
+  }
+  std::optional<Value> joined;
+  for (const Value& part : parts) {
+    const Index size = part.dims[axis];
+    const Ids picks =
+        graph.ids(size_of({total}), [&](Index k) { return start <= k && k < start + size ? k - start : -1; });
+    const Value placed = picked(graph, part, axis, {picks.begin(), picks.end()});
+    joined = joined ? sum(graph, *joined, placed) : placed;
+    start += size;
+  }
+  return *joined;
+}
+
+/// `x`, held between two numbers.
+inline Value clamped(Builder& graph, const Value& x, double least, double most) {
+  return extreme(graph, extreme(graph, x, scalar(least, x.type), 1), scalar(most, x.type), -1);
 }
 
 /// Each row of `x` times the constant matrix `weight`, which is `outputs x inputs`.

@@ -6,7 +6,7 @@
 
 #include <deept/io/onnx/call.hpp>
 
-// The operators that make constants, or take nothing else: shape arithmetic and masks.
+// The operators that make constants, or take nothing else: shape arithmetic.
 
 namespace deept::detail::importing::operators {
 
@@ -67,52 +67,12 @@ Value decided(Call& call, Index second, int type, F f) {
   return {result.dims, type, result.numbers};
 }
 
-template <class Compare>
-Value compare(Call& call) {
-  return decided(call, 1, data_type::boolean, Compare{});
-}
-
-inline Value logical_not(Call& call) {
-  return decided(call, 0, data_type::boolean, [](double x, double) { return x == 0; });
-}
-
-inline Value floor(Call& call) {
-  return decided(call, 0, call[0].type, [](double x, double) { return std::floor(x); });
-}
-
-inline Value ceil(Call& call) {
-  return decided(call, 0, call[0].type, [](double x, double) { return std::ceil(x); });
-}
-
 inline Value modulo(Call& call) {
   const bool follows_divisor = call.integer("fmod", 0) == 0;
   require(!is_real(call[0].type), "only integers are supported");
   return decided(call, 1, call[0].type, [&](double x, double y) {
     const double rest = std::fmod(x, y);
     return follows_divisor && rest * y < 0 ? rest + y : rest;
-  });
-}
-
-inline Value where(Call& call) {
-  require(call.constant(0).type == data_type::boolean, "the condition must hold booleans");
-  return chosen(call.graph, call[0], call[1], call[2]);
-}
-
-/// Between real types a cast changes nothing over the real numbers. The importer adds the rounding where it counts.
-inline Value cast_to(Call& call, Index to) {
-  call.ignore("saturate");
-  call.ignore("round_mode");
-  const int type = static_cast<int>(std::clamp<Index>(to, 0, 1000));
-  format_of(type);  // throws for a type that is not supported
-  if (is_real(type)) {
-    Value x = call[0];
-    x.type = type;
-    return x;
-  }
-  return decided(call, 0, type, [&](double x, double) {
-    if (type == data_type::boolean) return x != 0 ? 1.0 : 0.0;
-    require(fits(std::trunc(x), type), x, " does not fit its new type");
-    return std::trunc(x);
   });
 }
 

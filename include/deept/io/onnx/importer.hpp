@@ -1,7 +1,9 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -54,27 +56,34 @@ class Importer {
     return reader_(graph_, *found->second);
   }
 
-  /// Runs every node but `skipped`, whose output must have been defined.
-  void run(const ModelGraph& graph, const ModelNode* skipped = nullptr) {
+  /// A node that its caller carries out.
+  struct Replacement {
+    const ModelNode* node;
+    std::function<void()> run;
+  };
+
+  /// Runs the nodes that `outputs` need.
+  void run(const ModelGraph& graph, const std::vector<std::string>& outputs, const Replacement& replacement = {}) {
+    const std::vector<bool> needed = needed_nodes(graph, outputs);
     for (const StoredTensor& tensor : graph.tensors) {
       require(!values_.contains(tensor.name) && stored_.try_emplace(tensor.name, &tensor).second, "value ",
               excerpt(tensor.name), " is defined twice");
     }
     for (std::size_t i = 0; i < graph.nodes.size(); ++i) {
+      if (!needed[i]) continue;
       const ModelNode& node = graph.nodes[i];
       const std::string name =
           concat("node ", node.name.empty() ? concat(i) : excerpt(node.name), ", operator ", excerpt(node.type));
       try {
         graph_.name = name;
-        if (&node != skipped) run(node);
+        &node == replacement.node ? replacement.run() : run(node);
       } catch (const ArgumentError& error) {
         raise<ArgumentError>(name, ": ", error.what());
       }
     }
   }
 
-  GraphSpec finish(const std::string& output) {
-    const Value result = (*this)[output];
+  GraphSpec finish(const Value& result) {
     const Index last = node_of(graph_, result);
     Nodes nodes = recognised(graph_.nodes(), last, graph_.budget());
     require(std::ssize(nodes) <= max_steps, "the graph has ", nodes.size(), " steps, over the limit of ", max_steps);
@@ -88,6 +97,22 @@ class Importer {
   }
 
  private:
+  /// A branch may read any name, so an `If` needs all that comes before it.
+  static std::vector<bool> needed_nodes(const ModelGraph& graph, const std::vector<std::string>& outputs) {
+    std::set<std::string_view> names(outputs.begin(), outputs.end());
+    std::vector<bool> needed(graph.nodes.size());
+    bool needs_all = false;
+    for (std::size_t i = needed.size(); i-- > 0;) {
+      const ModelNode& node = graph.nodes[i];
+      const auto is_read = [&](const std::string& name) { return !name.empty() && names.contains(name); };
+      needed[i] = needs_all || std::ranges::any_of(node.outputs, is_read);
+      if (!needed[i]) continue;
+      names.insert(node.inputs.begin(), node.inputs.end());
+      needs_all = needs_all || node.type == "If";
+    }
+    return needed;
+  }
+
   bool rounds() const { return inference_ != Inference::real_unless_half; }
 
   FloatType runtime_type(int type) const {
@@ -106,11 +131,11 @@ class Importer {
     require(!node.outputs.empty(), "it has no output");
     const Operands operands = operands_of(node);
     std::vector<Value> results = evaluate(node, operands);
-    if (is_real(results[0].type) && node.type != "If") follow_runtime(node, operands, results);
+    const bool may_round = is_real(results[0].type) || (node.type == "QuantizeLinear" && !results[0].is_constant());
+    if (may_round && node.type != "If") follow_runtime(node, operands, results);
     for (int i = 0; i < std::min(std::ssize(node.outputs), std::ssize(results)); ++i) {
       const Value& value = results[i];
       require(value.size() > 0 || value.is_constant(), "its result is empty");
-      require(is_real(value.type) || value.is_constant(), "it is supported only for real numbers");
       check_integers(node.type, operands, value);
       if (!node.outputs[i].empty()) define(node.outputs[i], value);
     }
@@ -126,7 +151,7 @@ class Importer {
       if (x->is_constant() && runtime_type(x->type) != float_type_of(x->type) && is_real(x->type))
         x = rounded_to(graph_, *x, runtime_type(x->type));
     }
-    if (!decides(node, operands)) return operands;
+    if (!decides(node, operands) || !runtime_.is_constant(node, operands)) return operands;
     const auto in_runtime = runtime_.of(node, std::move(operands));
     require(in_runtime.has_value(), "its result depends on how a runtime rounds the constants before it");
     return *in_runtime;
@@ -217,7 +242,7 @@ class Importer {
     require(yes != nullptr && no != nullptr, "a branch is missing");
     const ModelGraph& branch = **(call.number(0) != 0 ? yes : no);
     require(branch.outputs.size() == node.outputs.size(), "the branch has another number of outputs");
-    run(branch);
+    run(branch, branch.outputs);
     for (std::size_t i = 0; i < node.outputs.size(); ++i) {
       runtime_.copy(branch.outputs[i], node.outputs[i]);
       if (i > 0) call.further_outputs.push_back((*this)[branch.outputs[i]]);

@@ -6,6 +6,7 @@
 #include <string>
 
 #include <deept/io/onnx/call.hpp>
+#include <deept/transformers/common/einsum_plan.hpp>
 
 // The operators of dense layers, activations, norms and attention.
 
@@ -38,11 +39,30 @@ inline Value gelu(Call& call) {
   return applied(call.graph, op::Activate{form == "tanh" ? Activation::gelu_tanh : Activation::gelu}, call[0]);
 }
 
-inline Value elu(Call& call) {
+/// `x` where it is positive, and `alpha (exp(x) - 1)` elsewhere.
+inline Value exponential_unit(Builder& graph, const Value& x, double alpha) {
+  const Value smooth = applied(graph, op::Curve{op::Curve::elu}, x);
+  if (alpha == 1) return smooth;
+  const Value above = rectified(graph, x);
+  return sum(graph, above, product(graph, difference(graph, smooth, above), scalar(alpha)));
+}
+
+inline Value selu(Call& call) {
+  const Value unit = exponential_unit(call.graph, call[0], call.real("alpha", 1.67326319217681884765625));
+  return product(call.graph, unit, scalar(call.real("gamma", 1.05070102214813232421875)));
+}
+
+inline Value einsum(Call& call) {
   Builder& graph = call.graph;
-  const Value above = rectified(graph, call[0]);
-  const Value below = applied(graph, op::Function::exp, difference(graph, call[0], above));
-  return sum(graph, above, product(graph, sum(graph, below, scalar(-1)), scalar(call.real("alpha", 1))));
+  std::vector<Dims> shapes;
+  for (Index i = 0; i < call.count(); ++i) shapes.push_back(call[i].dims);
+  const EinsumPlan plan(call.text("equation", ""), shapes);
+  const auto arranged = [&](const Value& x, const EinsumPlan::Arrangement& how) {
+    return strided(graph, x, how.extents, how.strides);
+  };
+  const Value a = reshaped(arranged(call[0], plan.operands[0]), {plan.batches, plan.rows, plan.depth});
+  const Value b = arranged(call.has(1) ? call[1] : scalar(1, a.type), plan.operands[1]);
+  return arranged(matrix_product(graph, a, reshaped(b, {plan.batches, plan.depth, plan.columns})), plan.result);
 }
 
 inline Value clip(Call& call) {

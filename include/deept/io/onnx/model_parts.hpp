@@ -47,7 +47,9 @@ using Branch = std::shared_ptr<const ModelGraph>;
 struct Attribute {
   std::string name;
   /// Empty for a kind that no operator reads.
-  std::variant<std::monostate, Index, double, std::string, Dims, std::vector<double>, StoredTensor, Branch> value;
+  std::variant<std::monostate, Index, double, std::string, Dims, std::vector<double>, std::vector<std::string>,
+               StoredTensor, Branch>
+      value;
 };
 
 struct ModelNode {

@@ -120,23 +120,9 @@ inline Value split(Call& call) {
 }
 
 inline Value concatenate(Call& call) {
-  const Index axis = axis_of(call.integer("axis"), call[0].rank());
-  Index total = 0, start = 0;
-  for (Index i = 0; i < call.count(); ++i) {
-    Dims dims = call[i].dims;
-    if (call[i].rank() == call[0].rank()) total += std::exchange(dims[axis], call[0].dims[axis]);
-    require(dims == call[0].dims, "shapes ", format(call[0].dims), " and ", format(call[i].dims), " differ off axis ",
-            axis);
-  }
-  std::optional<Value> joined;
-  for (Index i = 0; i < call.count(); ++i) {
-    const Index size = call[i].dims[axis];
-    const auto pick = [&](Index k) { return start <= k && k < start + size ? k - start : -1; };
-    const Value part = picked(call.graph, call[i], axis, picks_of(call.graph, total, pick));
-    joined = joined ? sum(call.graph, *joined, part) : part;
-    start += size;
-  }
-  return *joined;
+  std::vector<Value> parts;
+  for (Index i = 0; i < call.count(); ++i) parts.push_back(call[i]);
+  return concatenated(call.graph, parts, axis_of(call.integer("axis"), call[0].rank()));
 }
 
 inline Value pad(Call& call) {

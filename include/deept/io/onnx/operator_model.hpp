@@ -14,6 +14,25 @@
 
 namespace deept {
 
+/// An input of a model, as a graph takes it.
+struct GraphInput {
+  std::string name;
+  std::vector<Index> last_extents = {};  ///< for its open axes
+  std::vector<double> fixed = {};        ///< if not empty, the graph uses these numbers whatever it is given
+};
+
+/// The shape and type of one of a model's inputs or outputs.
+struct TensorForm {
+  Shape shape;
+  std::optional<FloatType> type;  ///< empty for integers and booleans
+};
+
+struct JoinedGraph {
+  GraphSpec graph;
+  std::vector<TensorForm> inputs;
+  std::vector<TensorForm> outputs;
+};
+
 /// A model of ONNX operators, wherever it came from. It needs no protobuf. Every function throws `FileError`, which
 /// names the model, and the node if one is at fault.
 class OperatorModel {
@@ -32,16 +51,21 @@ class OperatorModel {
 
   /// Which numbers its graphs are about.
   Inference inference = Inference::real_unless_half;
-  /// The name of the output at which they end: at first the only one, or the one named `logits`.
+  /// The name of the output at which they end: at first the only one, or else the logits or probabilities.
   std::string output;
 
   const std::string& file() const { return file_; }
 
   /// Without those that are stored in the model.
   std::vector<std::string> input_names() const {
-    std::vector<std::string> names{input_->name};
-    for (const ModelInput* companion : companions_) names.push_back(companion->name);
+    std::vector<std::string> names;
+    for (const ModelInput* input : inputs_) names.push_back(input->name);
     return names;
+  }
+
+  /// Whether a graph fills the input of this name in itself, unless it is given one.
+  static bool accompanies_sentence(const std::string& name) {
+    return name == "attention_mask" || name == "token_type_ids" || name == "position_ids";
   }
 
   const std::vector<std::string>& output_names() const { return model_->graph.outputs; }
@@ -70,14 +94,37 @@ class OperatorModel {
   /// The graph of a model that reads real numbers. An open first axis is a batch of 1. Any other open axis takes its
   /// extent from `last_extents`, which is aligned with the end of the shape.
   GraphSpec graph(const std::vector<Index>& last_extents = {}) const {
+    require_one_input();
+    return joined_graph({{input_->name, last_extents}}, {output}).graph;
+  }
+
+  /// The shape that an input has in a graph.
+  Shape shape_of(const GraphInput& input) const {
+    return importing([&](Builder&, Importer&) {
+      return detail::importing::shape_of(dims_of(input_named(input.name), input.last_extents));
+    });
+  }
+
+  /// The graph from some inputs to some outputs. Where a side has several, it is flat, with one after another.
+  /// Every input must be among them, but for those that accompany a sentence.
+  JoinedGraph joined_graph(const std::vector<GraphInput>& inputs, const std::vector<std::string>& outputs) const {
+    using namespace detail::importing;
     detail::require_in(file_, !takes_tokens(), "reads token ids, so it needs a sentence");
-    return importing([&](Builder& graph, Importer& importer) {
-      const Value x{dims_of(*input_, last_extents), input_->type};
-      importer.define(input_->name, importer.input(x));
-      const Index tokens = x.rank() > 1 ? x.dims.end()[-2] : 1;
-      define_companions(graph, importer, tokens, tokens, {});
-      importer.run(model_->graph);
-      return importer.finish(checked_output());
+    return importing([&](Builder& graph, Importer& importer) -> JoinedGraph {
+      detail::require(!inputs.empty() && !outputs.empty(), "a graph needs an input and an output");
+      for (const std::string& name : outputs) check_output(name);
+      const std::vector<Value> given = define_inputs(graph, importer, inputs);
+      const Index tokens = given[0].rank() > 1 ? given[0].dims.end()[-2] : 1;
+      define_companions(graph, importer, tokens, tokens, {}, inputs);
+      importer.run(model_->graph, outputs);
+      std::vector<Value> results, flat;
+      for (const std::string& name : outputs) {
+        const Value& result = results.emplace_back(importer[name]);
+        flat.push_back(
+            with_type(reshaped(result, {result.size()}), is_real(result.type) ? result.type : data_type::float64));
+      }
+      return {importer.finish(flat.size() == 1 ? results[0] : concatenated(graph, flat, 0)), forms_of(given),
+              forms_of(results)};
     });
   }
 
@@ -104,7 +151,9 @@ class OperatorModel {
   GraphSpec sentence_graph(const std::vector<Index>& ids, const std::vector<Index>& types = {}) const {
     using namespace detail::importing;
     detail::require_in(file_, takes_tokens(), "reads real numbers, not token ids");
+    require_one_input();
     return importing([&](Builder& graph, Importer& importer) {
+      check_output(output);
       const Index tokens = std::ssize(ids);
       detail::require(tokens > 0, "the sentence has 0 tokens");
       const Dims dims = dims_of(*input_, {tokens}, true);
@@ -121,14 +170,17 @@ class OperatorModel {
 
       const Value words = looked_up(graph, padded), own{{tokens, words.dims[1]}, words.type};
       const Value x = importer.input(own);
-      Dims of_input = all_axes(length), of_padding = of_input, each_token = dims;
+      Dims of_input = all_axes(length), of_padding = of_input;
       std::fill(of_input.begin() + tokens, of_input.end(), -1);
       std::fill_n(of_padding.begin(), tokens, -1);
-      each_token.push_back(words.dims[1]);
       const Value vectors = sum(graph, picked(graph, x, 0, of_input), picked(graph, words, 0, of_padding));
-      importer.define(lookup_->outputs[0], reshaped(vectors, each_token));
-      importer.run(model_->graph, lookup_);
-      return importer.finish(checked_output());
+      const auto look_up = [&] {
+        Dims each_token = importer[lookup_->inputs[1]].dims;
+        each_token.push_back(words.dims[1]);
+        importer.define(lookup_->outputs[0], reshaped(vectors, each_token));
+      };
+      importer.run(model_->graph, {output}, {lookup_, look_up});
+      return importer.finish(importer[output]);
     });
   }
 
@@ -148,26 +200,76 @@ class OperatorModel {
     const auto& graph = model_->graph;
     std::map<std::string, const StoredTensor*> stored;
     for (const auto& tensor : graph.tensors) stored[tensor.name] = &tensor;
-    std::vector<const ModelInput*> inputs;
     for (const ModelInput& input : graph.inputs) {
-      const std::string& name = input.name;
-      if (stored.contains(name)) continue;
-      (name == "attention_mask" || name == "token_type_ids" || name == "position_ids" ? companions_ : inputs)
-          .push_back(&input);
+      if (stored.contains(input.name)) continue;
+      inputs_.push_back(&input);
+      if (accompanies_sentence(input.name)) companions_.push_back(&input);
+      if (!accompanies_sentence(input.name) && input_ == nullptr) input_ = &input;
     }
-    detail::require_in(file_, inputs.size() == 1, "has ", inputs.size(), " inputs beside attention_mask, ",
-                       "token_type_ids and position_ids, but must have one");
-    input_ = inputs[0];
-    for (const std::string& name : graph.outputs) {
-      if (graph.outputs.size() == 1 || name == "logits") output = name;
+    if (input_ == nullptr) require_one_input();
+    for (const char* name : {"output_probability", "probabilities", "logits"}) {
+      if (std::ranges::count(graph.outputs, name) > 0) output = name;
     }
+    if (graph.outputs.size() == 1) output = graph.outputs[0];
     if (!detail::importing::is_real(input_->type)) find_lookup(stored);
   }
 
-  const std::string& checked_output() const {
-    detail::require(std::ranges::count(output_names(), output) > 0, "has ", output_names().size(),
-                    " outputs, and none is named ", output.empty() ? "logits" : detail::excerpt(output));
-    return output;
+  void require_one_input() const {
+    const std::size_t count = inputs_.size() - companions_.size();
+    detail::require_in(file_, count == 1, "has ", count,
+                       " inputs beside attention_mask, token_type_ids and position_ids, but must have one");
+  }
+
+  const ModelInput& input_named(const std::string& name) const {
+    const auto found = std::ranges::find(inputs_, name, &ModelInput::name);
+    detail::require(found != inputs_.end(), "has no input ", detail::excerpt(name));
+    return **found;
+  }
+
+  void check_output(const std::string& name) const {
+    detail::require(std::ranges::count(output_names(), name) > 0, "has ", output_names().size(),
+                    " outputs, and none is named ", name.empty() ? "logits" : detail::excerpt(name));
+  }
+
+  /// Cuts the graph's one input into the model's, and returns those.
+  std::vector<Value> define_inputs(Builder& graph, Importer& importer, const std::vector<GraphInput>& inputs) const {
+    using namespace detail::importing;
+    std::vector<Value> parts;
+    Index total = 0, first = 0;
+    for (const GraphInput& input : inputs) {
+      const ModelInput& own = input_named(input.name);
+      total += parts.emplace_back(Value{dims_of(own, input.last_extents), own.type}).size();
+      detail::require(own.type == input_->type || !input.fixed.empty(), "input ", detail::excerpt(input.name),
+                      " has another type than the first, so it must be fixed");
+    }
+    const Value all = importer.input({parts.size() == 1 ? parts[0].dims : Dims{total}, input_->type});
+    for (std::size_t k = 0; k < parts.size(); first += parts[k++].size()) {
+      Value& part = parts[k];
+      if (inputs[k].fixed.empty()) {
+        part = parts.size() == 1 ? all : reshaped(sliced(graph, all, 0, first, part.size()), part.dims);
+      } else {
+        const auto is_held = [&](double number) {
+          return is_real(part.type) ? std::isfinite(number) : fits(number, part.type);
+        };
+        detail::require(std::ssize(inputs[k].fixed) == part.size() && std::ranges::all_of(inputs[k].fixed, is_held),
+                        "input ", detail::excerpt(inputs[k].name), " cannot hold the numbers that it is given");
+        part.numbers = detail::share(inputs[k].fixed);
+      }
+      importer.define(inputs[k].name, part);
+    }
+    return parts;
+  }
+
+  static std::vector<TensorForm> forms_of(const std::vector<Value>& values) {
+    using namespace detail::importing;
+    std::vector<TensorForm> forms;
+    for (const Value& value : values)
+      forms.push_back({value.shape(), is_real(value.type) ? std::optional(float_type_of(value.type)) : std::nullopt});
+    return forms;
+  }
+
+  static bool keeps_order(const std::string& type) {
+    return type == "Identity" || type == "Reshape" || type == "Flatten" || type == "Squeeze" || type == "Unsqueeze";
   }
 
   /// The node that turns ids into word vectors, and its table.
@@ -183,7 +285,8 @@ class OperatorModel {
         return node.attributes.size() == 1 && found != nullptr && *found == value;
       };
       const bool is_plain = node.outputs.size() == 1;
-      if (is_plain && (type == "Identity" || (type == "Cast" && has_only("to", detail::importing::data_type::int64)))) {
+      if (is_plain && is_ids(node.inputs[0]) &&
+          (keeps_order(type) || (type == "Cast" && has_only("to", detail::importing::data_type::int64)))) {
         ids.insert(node.outputs[0]);
       } else if (is_plain && type == "Gather" && node.inputs.size() == 2 && stored.contains(node.inputs[0]) &&
                  (node.attributes.empty() || has_only("axis", 0))) {
@@ -223,8 +326,9 @@ class OperatorModel {
 
   /// The mask shows the first `tokens` of `length`.
   void define_companions(Builder& graph, Importer& importer, Index tokens, Index length,
-                         const std::vector<Index>& types) const {
+                         const std::vector<Index>& types, const std::vector<GraphInput>& given = {}) const {
     for (const ModelInput* input : companions_) {
+      if (std::ranges::count(given, input->name, &GraphInput::name) > 0) continue;
       const auto each = [&](Index token) -> double {
         if (input->name == "attention_mask") return token < tokens ? 1 : 0;
         if (input->name == "position_ids") return static_cast<double>(token);
@@ -259,7 +363,8 @@ class OperatorModel {
   detail::importing::TensorReader reader_;
   Index free_numbers_;
   std::shared_ptr<const detail::importing::ModelParts> model_;  // owns what the pointers below name
-  const ModelInput* input_ = nullptr;
+  std::vector<const ModelInput*> inputs_;                       // all, in the model's order
+  const ModelInput* input_ = nullptr;                           // the first that is no companion
   std::vector<const ModelInput*> companions_;
   const detail::importing::ModelNode* lookup_ = nullptr;
   const StoredTensor* table_ = nullptr;

@@ -14,12 +14,13 @@ namespace deept::detail::importing {
 
 enum class Rounds {
   never,     ///< it moves or picks numbers
-  to_whole,  ///< it compares constants, or takes their whole parts
+  to_whole,  ///< it compares numbers, or takes their whole parts
   once,      ///< IEEE 754 fixes the result
   twice,     ///< a product with a factor that was rounded itself
   as_sum,    ///< a sum of products, in any order
   as_curve,  ///< a function whose values are within [-1, 1]
   as_gate,   ///< a function of about the size of its argument
+  as_norm,
   as_softmax,
   unknown,
 };
@@ -32,14 +33,15 @@ inline Rounds rounding_of(const std::string& type) {
              {never,
               "Abs Clip Concat Constant ConstantOfShape Dropout Expand Flatten Gather GatherElements GatherND "
               "GlobalMaxPool Identity If Max MaxPool Min Neg Pad ReduceMax ReduceMin Relu Reshape Shape Size Slice "
-              "Split "
-              "Squeeze Tile Transpose Trilu Unsqueeze Where"},
-             {to_whole, "And Ceil Equal Floor Greater GreaterOrEqual Less LessOrEqual Not Or Xor"},
+              "Split Squeeze Tile Transpose Trilu Unsqueeze Where ArgMax ArgMin ai.onnx.ml.ArrayFeatureExtractor "
+              "ai.onnx.ml.ZipMap"},
+             {to_whole, "And Ceil Equal Floor Greater GreaterOrEqual Less LessOrEqual Not Or Round Sign Xor"},
              {once, "Add Cast CastLike Div Mul Reciprocal Sqrt Sub"},
              {twice, "LeakyRelu PRelu"},
              {as_sum, "AveragePool BatchNormalization Conv Gemm GlobalAveragePool MatMul ReduceMean ReduceSum Sum"},
              {as_curve, "Erf Sigmoid Tanh"},
              {as_gate, "Elu Gelu HardSigmoid HardSwish"},
+             {as_norm, "LayerNormalization RMSNormalization"},
              {as_softmax, "LogSoftmax Softmax"}}) {
       std::istringstream words(names);
       for (std::string name; words >> name;) all[name] = rounds;
@@ -89,6 +91,10 @@ class NodeRounding {
     switch (rounding_of(node_.type)) {
       case Rounds::never:  // but an old `Clip` or `Pad` has attributes in float32
         return (is("Clip") || is("Pad")) && largest_attribute() > 0 ? rounded_once(y) : y;
+      case Rounds::to_whole:
+        return y;
+      case Rounds::as_norm:
+        return normalised(y);
       case Rounds::once:
         if (is_widening_cast(y)) return y.from(node_of(graph_, y));
         return (is("Add") || is("Sub")) && earlier_terms() > 0 ? summed(y) : rounded_once(y);
@@ -112,6 +118,38 @@ class NodeRounding {
             "its rounding in ", name_of(type_), " cannot be bounded, so this model is supported only ",
             "over the real numbers: in float32, with a query that declares Real, and without --inference");
     }
+  }
+
+  /// A norm, by any of the usual formulas (docs/float-inference.md).
+  Value normalised(const Value& y) const {
+    const Value& given = operand(0);
+    const Index* stated = node_.find<Index>("axis");
+    const Index axis = axis_of(stated != nullptr ? *stated : -1, given.rank()),
+                n = importing::size_of(given.dims, axis, given.rank());
+    const Value x = reshaped(given, {given.size() / n, n}), column{{x.dims[0], 1}, x.type},
+                epsilon = scalar(attribute("epsilon", 1e-5F));
+    const auto mean = [&](const Value& rows) {
+      return column.from(graph_.add(op::Mean{}, {node_of(graph_, rows)}, column.shape()));
+    };
+    const auto size = [&](const Value& each) { return applied(graph_, op::Size{}, each); };
+    const auto squared = [&](const Value& each) { return product(graph_, each, each); };
+    const double share = format_.growth(4 * n + function_roundings),
+                 underflows = 4 * static_cast<double>(n + 1) * format_.underflow();
+
+    const Value sizes = size(x), power = sum(graph_, mean(squared(sizes)), epsilon);
+    const Value centred = is("RMSNormalization") ? x : difference(graph_, x, mean(x));
+    const Value variance = with_error(
+        graph_, sum(graph_, mean(squared(centred)), epsilon),
+        {.type = type_, .of_terms = share, .absolute = underflows, .spread = 4 * static_cast<double>(n)}, power);
+    const Value factor = size(applied(graph_, op::Function::inverse_sqrt, variance));
+    const Value blur =
+        sum(graph_, product(graph_, sum(graph_, power, scalar(underflows / share)), squared(factor)), scalar(1));
+    const Value reach = sum(graph_, sum(graph_, sizes, mean(sizes)), scalar(underflows / share));
+    const Value gain = sum(graph_, size_of(1), scalar(1));
+    Value terms = product(graph_, reshaped(product(graph_, reach, product(graph_, factor, blur)), given.dims), gain);
+    if (std::ssize(operands_) > 2 && operands_[2]) terms = sum(graph_, terms, size_of(2));
+    return with_error(graph_, y, {.type = type_, .of_terms = 2 * share, .absolute = underflows},
+                      sum(graph_, terms, product(graph_, gain, scalar(underflows / share))));
   }
 
   /// A runtime may fold a factor into the weights before it. Each may then underflow, whatever entry it multiplies.

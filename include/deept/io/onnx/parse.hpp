@@ -82,6 +82,8 @@ inline Attribute attribute_of(const proto::AttributeProto& each, const std::stri
       return {each.name(), Dims(each.ints().begin(), each.ints().end())};
     case proto::AttributeProto::FLOATS:
       return {each.name(), std::vector<double>(each.floats().begin(), each.floats().end())};
+    case proto::AttributeProto::STRINGS:
+      return {each.name(), std::vector<std::string>(each.strings().begin(), each.strings().end())};
     case proto::AttributeProto::TENSOR:
       return {each.name(), tensor_of(each.t())};
     case proto::AttributeProto::GRAPH:

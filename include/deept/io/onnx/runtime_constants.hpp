@@ -48,6 +48,11 @@ inline std::optional<Value> as_run(Builder& graph, const std::string& op_type, c
 /// Throws unless a result of an integer type is what a runtime gets, which wraps round and has no fractions.
 inline void check_integers(const std::string& op_type, const Operands& operands, const Value& y) {
   if (is_real(y.type) || y.type == data_type::boolean) return;
+  if (!y.is_constant()) {
+    const bool only_moves = rounding_of(op_type) == Rounds::never && op_type != "Abs" && op_type != "Neg";
+    return require(only_moves || op_type.starts_with("Cast") || op_type == "QuantizeLinear",
+                   "it is supported only for real numbers");
+  }
   for (const double number : *y.numbers) require(fits(number, y.type), "its result ", number, " does not fit its type");
   const auto is_huge = [](const std::optional<Value>& x) {
     return x && x->is_constant() && std::ranges::any_of(*x->numbers, [](double n) { return std::abs(n) > 0x1p53; });

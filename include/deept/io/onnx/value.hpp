@@ -87,6 +87,17 @@ inline Value integers(const Dims& list) {
   return {{std::ssize(list)}, data_type::int64, share({list.begin(), list.end()})};
 }
 
+inline Value with_type(Value x, int type) {
+  x.type = type;
+  return x;
+}
+
+/// A constant that goes to a backend once, however many steps use it.
+inline Value kept(Value x) {
+  x.stored = std::make_shared<const SharedWeights>(x.numbers);
+  return x;
+}
+
 inline Index node_of(Builder& graph, const Value& x) {
   return x.is_constant() ? graph.add(op::Constant{}, {}, x.shape(), x.numbers, x.error == 0) : x.node;
 }
@@ -165,6 +176,14 @@ inline Value picked(Builder& graph, const Value& x, Index axis, const Dims& pick
     const Index pick = picks[e / inner % count];
     return pick < 0 ? -1 : (e / inner / count * x.dims[axis] + pick) * inner + e % inner;
   }));
+}
+
+/// Indices `first` up to `first + count` along `axis`.
+inline Value sliced(Builder& graph, const Value& x, Index axis, Index first, Index count) {
+  require(0 <= first && first + count <= x.dims[axis], "shape ", format(x.dims), " is too short along axis ", axis);
+  Dims picks(count);
+  std::iota(picks.begin(), picks.end(), first);
+  return picked(graph, x, axis, picks);
 }
 
 /// The shape to which NumPy's rules broadcast both.

@@ -4,17 +4,18 @@
 #include <string>
 
 #include <deept/io/onnx/call.hpp>
+#include <deept/transformers/common/spreading.hpp>
 #include <deept/transformers/pooling.hpp>
 
 // Convolution and pooling.
 
 namespace deept::detail::importing::operators {
 
-/// Input 0 as `(channels, ...)`, with the channels of a batch one after another.
-inline Shape channels_first(const Call& call) {
-  require(call[0].rank() > 2, "the input needs three axes or more");
-  Dims dims(call[0].dims.begin() + 1, call[0].dims.end());
-  dims[0] *= call[0].dims[0];
+/// `x` as `(channels, ...)`, with the channels of a batch one after another.
+inline Shape channels_first(const Value& x) {
+  require(x.rank() > 2, "the input needs three axes or more");
+  Dims dims(x.dims.begin() + 1, x.dims.end());
+  dims[0] *= x.dims[0];
   return Shape(dims);
 }
 
@@ -49,48 +50,85 @@ inline Window window_of(Call& call, const Dims& size, const Shape& operand) {
   return window;
 }
 
-/// A node that slides over input 0, and gives `channels` for each member of the batch.
-inline Value slid(Call& call, const Operation& operation, const Window& window, Index channels,
+/// A node that slides over `x`, and gives `channels` for each member of the batch.
+inline Value slid(Builder& graph, const Value& x, const Operation& operation, const Window& window, Index channels,
                   Numbers weight = nullptr) {
-  Value y{windowed(window, channels_first(call)).with(0, channels).extents(), call[0].type};
-  y.dims.insert(y.dims.begin(), call[0].dims[0]);
-  return y.from(call.graph.add(operation, {node_of(call.graph, call[0])}, y.shape(), std::move(weight)));
+  Value y{windowed(window, channels_first(x)).with(0, channels).extents(), x.type};
+  y.dims.insert(y.dims.begin(), x.dims[0]);
+  return y.from(graph.add(operation, {node_of(graph, x)}, y.shape(), std::move(weight)));
 }
 
-inline Value convolution(Call& call) {
-  const Shape operand = channels_first(call);
-  const Value& weight = call.constant(1);
-  const Index batch = call[0].dims[0], groups = size_of({call.integer("group", 1)});
-  require(weight.rank() == call[0].rank(), "a weight of shape ", format(weight.dims),
-          " does not take an input of shape ", format(call[0].dims));
-  const Window window = window_of(call, {weight.dims.begin() + 2, weight.dims.end()}, operand);
-  check_convolution(operand.with(0, call[0].dims[1]), weight.shape(), window, groups);
+/// With the bias of `call`.
+inline Value convolved(Call& call, const Value& x, const Value& weight, const Window& window, Index groups) {
+  const Shape operand = channels_first(x);
+  const Index batch = x.dims[0];
+  check_convolution(operand.with(0, x.dims[1]), weight.shape(), window, groups);
   // The members of a batch are further groups.
   const Value repeated = expanded(call.graph, reshaped(weight, {weight.size()}), {batch, weight.size()});
-  Value y = slid(call, op::Convolve{operand, window, batch * groups}, window, weight.dims[0], repeated.numbers);
+  Value y =
+      slid(call.graph, x, op::Convolve{operand, window, batch * groups}, window, weight.dims[0], repeated.numbers);
   if (!call.has(2)) return y;
   Dims each_channel(y.rank() - 1, 1);
   each_channel[0] = weight.dims[0];
   return sum(call.graph, y, reshaped(call[2], each_channel));
 }
 
+/// The extents of the weight's filters.
+inline Dims filter_size(const Call& call) {
+  const Value& weight = call.constant(1);
+  require(weight.rank() == call[0].rank() && weight.rank() > 2, "a weight of shape ", format(weight.dims),
+          " does not take an input of shape ", format(call[0].dims));
+  return {weight.dims.begin() + 2, weight.dims.end()};
+}
+
+inline Value convolution(Call& call) {
+  const Window window = window_of(call, filter_size(call), channels_first(call[0]));
+  return convolved(call, call[0], call[1], window, size_of({call.integer("group", 1)}));
+}
+
+inline Value transposed_convolution(Call& call) {
+  Builder& graph = call.graph;
+  const Dims size = filter_size(call);
+  const std::size_t rank = size.size();
+  const Index groups = size_of({call.integer("group", 1)});
+  require(call.list("kernel_shape").value_or(size) == size, "kernel_shape is not the weight's");
+  const std::string padding = call.text("auto_pad", "NOTSET");
+  require((padding == "NOTSET" || padding == "VALID") && !call.list("output_shape"),
+          "runtimes have differed on output_shape and auto_pad, so it needs explicit pads");
+  Window window{size, call.list("strides").value_or(Dims()), call.list("pads").value_or(Dims(2 * rank)),
+                call.list("dilations").value_or(Dims())};
+  require(padding == "NOTSET" || window.pads == Dims(2 * rank), "it has both pads and auto_pad");
+  const Dims extra = call.list("output_padding").value_or(Dims(rank));
+  require(window.pads.size() == 2 * rank && extra.size() == rank, "its pads do not suit its ", rank, " axes");
+  Value x = call[0];
+  for (std::size_t a = 0; a < rank; ++a) {
+    window.pads[rank + a] -= extra[a];
+    x = picked(graph, x, static_cast<Index>(a) + 2, spread_picks(window, a, x.dims[a + 2]));
+  }
+  const Shape weight = call[1].shape(), reversed = reversed_filter_shape(weight, groups);
+  graph.spend(size_of({x.size(), size_of(size)}));
+  const Value filters = moved(graph, call[1], reversed.extents(), reversed_filter_ids(weight, groups));
+  return convolved(call, x, filters, {.size = size, .dilations = window.dilations}, groups);
+}
+
 inline Value average_pool(Call& call) {
-  const Shape operand = channels_first(call);
+  const Shape operand = channels_first(call[0]);
   const Window window = window_of(call, {}, operand);
   const Taps taps(window, operand);
   const Padding padding = call.integer("count_include_pad", 0) != 0 ? Padding::counted : Padding::ignored;
   const Numbers ones = call.graph.numbers(operand[0] * taps.count(), [](Index) { return 1; });
-  const Value sums = slid(call, op::Convolve{operand, window, operand[0]}, window, call[0].dims[1], ones);
+  const Value sums =
+      slid(call.graph, call[0], op::Convolve{operand, window, operand[0]}, window, call[0].dims[1], ones);
   const Value counts{{sums.dims.begin() + 2, sums.dims.end()}, sums.type, share(window_counts(taps, padding))};
   return quotient(call.graph, sums, counts);
 }
 
 inline Value max_pool(Call& call) {
   call.ignore("storage_order");
-  const Shape operand = channels_first(call);
+  const Shape operand = channels_first(call[0]);
   const Window window = window_of(call, {}, operand);
   window_counts(Taps(window, operand), Padding::ignored);
-  return slid(call, op::MaxPool{operand, window}, window, call[0].dims[1]);
+  return slid(call.graph, call[0], op::MaxPool{operand, window}, window, call[0].dims[1]);
 }
 
 }  // namespace deept::detail::importing::operators

@@ -51,7 +51,8 @@ struct Extremes {
 };
 
 /// Nearly the narrowest band around a curve. `Curve::at(x)` gives a `Tangent`. The curve must be convex or concave on
-/// each of the pieces into which `-Curve::bend` and `Curve::bend` cut the line.
+/// each of the pieces into which `-Curve::bend` and `Curve::bend` cut the line, or else
+/// `Curve::next_bend(x)`, which gives the first cut after `x`.
 template <class Curve>
 class SmoothRelaxation {
  public:
@@ -71,8 +72,12 @@ class SmoothRelaxation {
   static constexpr int exchanges = 8;
 
   static DEEPT_HD double end_of_piece(double x) {
-    const double bend = Curve::bend;
-    return x < -bend ? -bend : x < bend ? bend : infinity<double>;
+    if constexpr (requires { Curve::next_bend(x); }) {
+      return Curve::next_bend(x);
+    } else {
+      const double bend = Curve::bend;
+      return x < -bend ? -bend : x < bend ? bend : infinity<double>;
+    }
   }
 
   /// Across a bend the chord's slope is not the best. A band's width is convex in its slope, and each pair of extremes

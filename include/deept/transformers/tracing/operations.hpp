@@ -44,6 +44,20 @@ struct Activate {
   double mismatch = 0;
 };
 enum class Function { erf, exp, inverse_sqrt, reciprocal, sqrt, square };
+/// The less common functions of one entry, which share one kernel.
+struct Curve {
+  enum Kind { sin, cos, atan, log, softplus, mish, elu, power, sign, floor, round, step };
+  Kind kind;
+  double exponent = 0;  ///< of a power
+
+  DEEPT_HD bool is_staircase() const { return kind >= sign; }
+};
+/// The second operand where the first is over a half, and the third elsewhere.
+struct Select {};
+/// For each run of the operand, the index of its largest entry.
+struct ArgMax {
+  bool last_of_ties = false;
+};
 struct MaxPool {
   Shape operand;
   Window window;
@@ -118,7 +132,7 @@ const char* description(const Op&) {
   if (std::same_as<Op, Softmax> || std::same_as<Op, LogSoftmax>) return "a softmax";
   if (std::same_as<Op, Product> || std::same_as<Op, MatMul>) return "a product";
   if (std::same_as<Op, Activate> || std::same_as<Op, GeluLinear>) return "an activation";
-  if (std::same_as<Op, Function> || std::same_as<Op, Custom>) return "a function";
+  if (std::same_as<Op, Function> || std::same_as<Op, Curve> || std::same_as<Op, Custom>) return "a function";
   return std::same_as<Op, Round> ? "a rounding" : "a linear step";
 }
 
@@ -126,8 +140,8 @@ const char* description(const Op&) {
 
 using Operation =
     std::variant<op::Input, op::Constant, op::Gather, op::Add, op::Shift, op::Scale, op::Linear, op::Mean, op::Convolve,
-                 op::Activate, op::Function, op::MaxPool, op::Product, op::MatMul, op::Softmax, op::LogSoftmax,
-                 op::Norm, op::Attend, op::Size, op::Round, op::Join, op::Reduce, op::Given, op::Custom,
-                 op::AllowRounding, op::GeluLinear, op::AddLinear, op::PostponedNorm>;
+                 op::Activate, op::Function, op::Curve, op::Select, op::ArgMax, op::MaxPool, op::Product, op::MatMul,
+                 op::Softmax, op::LogSoftmax, op::Norm, op::Attend, op::Size, op::Round, op::Join, op::Reduce,
+                 op::Given, op::Custom, op::AllowRounding, op::GeluLinear, op::AddLinear, op::PostponedNorm>;
 
 }  // namespace deept::detail

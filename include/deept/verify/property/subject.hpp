@@ -18,10 +18,10 @@ struct Subject {
   using Region = MultiNormZonotope<Rigorous<B>, L2>;
 
   /// Refers to `network`.
-  template <RigorousNetwork N>
+  template <Float64Network N>
   Subject(const N& network, const Shape& input) : input_type(input_type_of(network)) {
     const auto pass = [&network, input]<Zonotope Z>(Z x, const Schedule& schedule) {
-      Z y = propagate(network, reshape(std::move(x), input), schedule);
+      Z y = steps_of(network, reshape(std::move(x), input), schedule);
       const Index size = y.size();
       return reshape(std::move(y), {size});
     };

@@ -42,9 +42,8 @@ class Frontier {
 
   double least_margin() const {
     double least = infinity<double>;
-    for (const auto* branches : {&ordered_, &overflow_}) {
-      for (const Branch<Part>& branch : *branches) least = lower_of(least, branch.margin);
-    }
+    for (const Branch<Part>& branch : ordered_) least = lower_of(least, branch.margin);
+    for (const Branch<Part>& branch : overflow_) least = lower_of(least, branch.margin);
     return least;
   }
 
