@@ -5,6 +5,7 @@
 #include <limits>
 #include <map>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -51,7 +52,7 @@ class WeightReader {
 
   Tensor<B> tensor(const std::string& name, const Array& values, const Shape& shape) const {
     try {
-      return {shape, values};
+      return {shape, std::span(values.data(), values.size())};
     } catch (const ArgumentError&) {
       throw FileError(concat(file_, ": tensor '", name, "' is too large for this arithmetic"));
     }
