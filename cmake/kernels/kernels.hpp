@@ -8,6 +8,7 @@
 #include <deept/transformers/tight/region_norm.hpp>
 #include <deept/transformers/tight/row_deviations.hpp>
 #include <deept/verify/attempts/attempt.hpp>
+#include <deept/verify/output_bounds.hpp>
 #include <deept/verify/verify.hpp>
 #include <deept/zonotope.hpp>
 
@@ -25,7 +26,11 @@
   how template decltype(selected<B>) selected<B>;                                                                  \
   how template decltype(index_of_largest<B>) index_of_largest<B>;                                                  \
   how template decltype(attend<B>) attend<B>;                                                                      \
-  how template decltype(ball_form<B>) ball_form<B>;                                                                \
+  how template decltype(stretched_form<B>) stretched_form<B>;                                                      \
+  how template decltype(sums_of<B>) sums_of<B>;                                                                    \
+  how template decltype(largest_in_runs<B>) largest_in_runs<B>;                                                    \
+  how template decltype(with_margins<B>) with_margins<B>;                                                          \
+  how template decltype(narrow_ranges<B>) narrow_ranges<B>;                                                        \
   how template decltype(box_form<B>) box_form<B>;                                                                  \
   how template decltype(contract<B>) contract<B>;                                                                  \
   how template decltype(contract_into<B>) contract_into<B>;                                                        \

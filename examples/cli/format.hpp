@@ -26,11 +26,18 @@ inline std::string number(const std::optional<double>& value, int digits = 4) {
 }
 
 /// Rounds a proved bound down, so that the figure shown is proved too.
-inline std::string bound(const std::optional<double>& value) {
+inline std::string bound(const std::optional<double>& value, int digits = 4) {
   if (!value || !std::isnormal(*value)) return number(value);
-  const double unit = std::pow(10.0, std::floor(std::log10(std::abs(*value))) - 3);
+  const double unit = std::pow(10.0, std::floor(std::log10(std::abs(*value))) - (digits - 1));
   const double nearest = std::round(*value / unit) * unit;
-  return number(std::strtod(number(nearest).c_str(), nullptr) > *value ? nearest - unit : nearest);
+  return number(std::strtod(number(nearest, digits).c_str(), nullptr) > *value ? nearest - unit : nearest, digits);
+}
+
+/// Rounds it up.
+inline std::string upper_bound(double value, int digits = 4) {
+  if (!std::isnormal(value)) return number(value);
+  const std::string opposite = bound(-value, digits);
+  return value > 0 ? opposite.substr(1) : '-' + opposite;
 }
 
 template <class Items, class Format>
@@ -61,7 +68,7 @@ inline std::string printable(const std::string& text) {
 
 inline std::string class_name(const std::vector<std::string>& names, const std::optional<Index>& label) {
   if (!label) return "-";
-  return names[*label].empty() ? std::to_string(*label) : printable(names[*label]);
+  return names.empty() || names[*label].empty() ? std::to_string(*label) : printable(names[*label]);
 }
 
 inline void complain(const std::string& message) { std::cerr << "deept: " + printable(message) + '\n'; }

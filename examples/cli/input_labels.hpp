@@ -22,10 +22,15 @@ struct OwnLabels {
 /// The label of each input: from `--label`, `--labels` or the data itself.
 class InputLabels {
  public:
-  InputLabels(const Settings& settings, const std::vector<std::string>& names, const OwnLabels& own)
-      : file_(read_file(settings, own)), parser_(choose_parser(settings, names, own)) {
+  /// Without classes to name there are none, and a column of a regression's targets is passed over.
+  InputLabels(const Settings& settings, const std::vector<std::string>& names, const OwnLabels& own) {
+    if (names.empty() && (settings.label || settings.labels))
+      fail("the model has one output, so a label needs --threshold");
+    if (names.empty()) return;
+    file_ = read_file(settings, own);
+    parser_.emplace(choose_parser(settings, names, own));
     if (settings.label)
-      given_ = settings.labels_are ? parser_.parse(*settings.label) : deept::parse_label(*settings.label, names);
+      given_ = settings.labels_are ? parser_->parse(*settings.label) : deept::parse_label(*settings.label, names);
     if (own.possible && !settings.label_column) {
       fail(*settings.data, ": '", *own.possible, "' looks like labels; give --label-column '", *own.possible,
            "' to use it, or --label-column none");
@@ -35,10 +40,10 @@ class InputLabels {
   /// `own` is the label that the data gives this input. Throws a `FileError` that names the place for a bad label in
   /// a label file, and an `ArgumentError` for another.
   std::optional<Index> at(Index index, const std::optional<std::string>& own) const {
-    if (given_) return given_;
-    if (!file_) return own ? std::optional<Index>(parser_.parse(*own)) : std::nullopt;
+    if (given_ || !parser_) return given_;
+    if (!file_) return own ? std::optional<Index>(parser_->parse(*own)) : std::nullopt;
     try {
-      return parser_.parse(file_->at(index));
+      return parser_->parse(file_->at(index));
     } catch (const deept::ArgumentError& error) {
       throw deept::FileError(file_->where(index) + ": " + error.what());
     }
@@ -64,7 +69,7 @@ class InputLabels {
   }
 
   std::optional<deept::Labels> file_;
-  deept::LabelParser parser_;
+  std::optional<deept::LabelParser> parser_;
   std::optional<Index> given_;
 };
 

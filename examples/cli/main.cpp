@@ -39,7 +39,7 @@ void answer_question(const Settings& settings) {
 int run(const Settings& settings) {
   const Cluster cluster;
   const Command command = settings.command;
-  if (command == Command::predict || command == Command::certify || command == Command::radius)
+  if (command != Command::lipschitz && command != Command::verify && command != Command::report)
     return run_inputs(settings, cluster);
   if (!cluster.leads()) return 0;
   command == Command::report ? write_report(settings) : answer_question(settings);

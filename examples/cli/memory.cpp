@@ -30,7 +30,7 @@ constexpr double loading_factor = 7;        // the file, and a float32 tensor in
 constexpr double dictionary_factor = 30;    // short words, each in a JSON value and in two maps
 
 /// The number after `key` in a file of the kernel's, or `otherwise`.
-double number_in(const char* file, const std::string& key, double otherwise) {
+double figure_in(const char* file, const std::string& key, double otherwise) {
   std::ifstream in(file);
   for (std::string word; !key.empty() && in >> word && word != key;) continue;
   double number = 0;
@@ -40,9 +40,9 @@ double number_in(const char* file, const std::string& key, double otherwise) {
 /// What the machine has free, or less if a container's limit says so. Infinite where neither is known.
 double free_memory() {
   return std::min(
-      {1024 * number_in("/proc/meminfo", "MemAvailable:", HUGE_VAL),
-       number_in("/sys/fs/cgroup/memory.max", "", HUGE_VAL) - number_in("/sys/fs/cgroup/memory.stat", "anon", 0),
-       number_in("/sys/fs/cgroup/memory/memory.limit_in_bytes", "", HUGE_VAL)});
+      {1024 * figure_in("/proc/meminfo", "MemAvailable:", HUGE_VAL),
+       figure_in("/sys/fs/cgroup/memory.max", "", HUGE_VAL) - figure_in("/sys/fs/cgroup/memory.stat", "anon", 0),
+       figure_in("/sys/fs/cgroup/memory/memory.limit_in_bytes", "", HUGE_VAL)});
 }
 
 double size_of_file(const std::filesystem::path& path) {

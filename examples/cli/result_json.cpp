@@ -18,7 +18,7 @@ void put(Json& object, const char* key, const std::vector<T>& values) {
 }
 
 void put(Json& object, const deept::Prediction& prediction) {
-  object["prediction"] = prediction.label;
+  put(object, "prediction", class_in(prediction));
   object["logits"] = prediction.logits;
 }
 
@@ -42,8 +42,9 @@ void get(const Json& object, const char* key, std::vector<double>& values) {
 }
 
 deept::Prediction prediction_in(const Json& object) {
-  deept::Prediction prediction;
-  object.at("prediction").get_to(prediction.label);
+  std::optional<Index> label;
+  get(object, "prediction", label);
+  deept::Prediction prediction{label.value_or(no_class), {}};
   get(object, "logits", prediction.logits);
   return prediction;
 }
@@ -65,7 +66,9 @@ std::string one_line(const Json& object) { return object.dump(-1, ' ', false, Js
 std::string to_json(const Result& result) {
   Json object{{"index", result.index}};
   put(object, "position", result.position);
+  put(object, "positions", result.positions);
   put(object, "tokens", result.tokens);
+  put(object, "ids", result.ids);
   put(object, "label", result.label);
   if (result.prediction) put(object, *result.prediction);
   if (result.verdict) {
@@ -78,6 +81,10 @@ std::string to_json(const Result& result) {
   for (const auto& [key, value] : result.figures) object[key] = value;
   put(object, "radius", result.radius);
   put(object, "attack_radius", result.attack_radius);
+  put(object, "lower", result.ranges.lower);
+  put(object, "upper", result.ranges.upper);
+  put(object, "attack_lower", result.attack_ranges.lower);
+  put(object, "attack_upper", result.attack_ranges.upper);
   put(object, "sentences", result.sentences);
   for (const SynonymNote& note : result.notes) {
     object[note.covered ? "unknown_synonyms" : "uncovered_synonyms"].push_back(
@@ -112,9 +119,11 @@ Result result_from(const Json& object) {
   if (!index) fail("it has no 'index'");
   result.index = *index;
   get(object, "position", result.position);
+  get(object, "positions", result.positions);
   get(object, "tokens", result.tokens);
+  get(object, "ids", result.ids);
   get(object, "label", result.label);
-  if (object.contains("prediction")) result.prediction = prediction_in(object);
+  if (object.contains("prediction") || object.contains("logits")) result.prediction = prediction_in(object);
   result.verdict = named(object, "verdict", Verdict::error);
   get(object, "margin", result.margin);
   get(object, "margins", result.margins);
@@ -124,6 +133,10 @@ Result result_from(const Json& object) {
   }
   get(object, "radius", result.radius);
   get(object, "attack_radius", result.attack_radius);
+  get(object, "lower", result.ranges.lower);
+  get(object, "upper", result.ranges.upper);
+  get(object, "attack_lower", result.attack_ranges.lower);
+  get(object, "attack_upper", result.attack_ranges.upper);
   get(object, "sentences", result.sentences);
   for (const auto& [key, notes] : object.items()) {
     if (key != "unknown_synonyms" && key != "uncovered_synonyms") continue;

@@ -56,9 +56,15 @@ void check_ranges(const Result& result, const RunHeader& header) {
   const Index classes = std::ssize(header.classes);
   if (!within(result.index, header.inputs)) fail("its index is not one of the inputs");
   if (result.radius.value_or(0) < 0) fail("its radius is negative");
-  if (!within(result.position, std::ssize(result.tokens))) fail("its position is not one of its tokens");
-  if (!within(result.label, classes) || (result.prediction && !within(result.prediction->label, classes)) ||
-      (result.witness && !within(result.witness->prediction.label, classes)))
+  const Index tokens = std::ssize(result.tokens) + std::ssize(result.ids);
+  for (const Index position : result.moved()) {
+    if ((tokens > 0 || header.image_shape.empty()) && !within(position, tokens))
+      fail("its position is not one of its tokens");
+  }
+  if (!result.tokens.empty() && !result.ids.empty()) fail("it has both tokens and ids");
+  if (result.ranges.lower.size() != result.ranges.upper.size()) fail("its lower and upper bounds differ in number");
+  if (!within(result.label, classes) || !within(result.predicted(), std::max<Index>(classes, 1)) ||
+      (result.witness && !within(class_in(result.witness->prediction), classes)))
     fail("it names a class that the header lacks");
 }
 

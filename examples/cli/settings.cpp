@@ -8,6 +8,7 @@
 
 #include "memory.hpp"
 #include "names.hpp"
+#include "option_values.hpp"
 
 namespace cli {
 namespace {
@@ -16,6 +17,11 @@ namespace {
 struct Words {
   std::optional<std::string> norm;
   std::optional<std::string> radius;
+  std::optional<std::string> ids;
+  std::optional<std::string> positions;
+  std::optional<std::string> features;
+  std::optional<std::string> within;
+  std::optional<std::string> threshold;
   std::optional<std::string> region;
   std::optional<Index> max_symbols;
   std::optional<int> narrowings;
@@ -80,7 +86,7 @@ void add_reading_options(CLI::App& app, Settings& s, CLI::Option* data) {
       ->needs(data);
 }
 
-void add_input_options(CLI::App& app, Settings& s) {
+void add_input_options(CLI::App& app, Settings& s, Words& w) {
   app.add_option("MODEL", s.model, "A folder in Hugging Face's layout, or an .onnx file")->type_name("")->required();
   app.option_defaults()->group("Input");
   auto* text = add_text(app, "--text", s.text, "One sentence");
@@ -88,6 +94,10 @@ void add_input_options(CLI::App& app, Settings& s) {
   auto* data = add_file(app, "--data", s.data,
                         "A table, JSON Lines, an array (.npy, .npz, IDX), a PNG or JPEG, or a folder of class folders");
   data->excludes(text);
+  add_text(app, "--ids", w.ids, "One sentence as token ids, with nothing added")
+      ->type_name("IDS")
+      ->excludes(text)
+      ->excludes(data);
   auto* label = add_text(app, "--label", s.label, "The class of every input, by name or index [the prediction]")
                     ->type_name("CLASS");
   add_file(app, "--labels", s.labels, "One label for each input of --data")->needs(data)->excludes(label);
@@ -103,18 +113,20 @@ void add_input_options(CLI::App& app, Settings& s) {
   add_reading_options(app, s, data);
 }
 
-void add_threat_options(CLI::App& app, Settings& s, Words& w, bool with_radius) {
+void add_threat_options(CLI::App& app, Settings& s, Words& w, Command command) {
   app.option_defaults()->group("Threat");
   add_text(app, "--norm", w.norm, "The norm of the ball")->type_name("")->check(CLI::IsMember({"1", "2", "inf"}));
-  if (with_radius)
+  if (command != Command::radius)
     add_text(app, "--radius", w.radius,
              "Its radius, such as 0.01 or 2/255: in embedding space, pixels from 0 to 1, or features")
         ->type_name("R");
-  app.add_option("--position", s.position, "The token that moves, [CLS] being 0 [each word piece in turn]")
-      ->type_name("K")
-      ->transform(whole_number(0));
+  add_text(app, "--position", w.positions, "The tokens or rows that move, from 0, such as 2,4 [each word in turn]")
+      ->type_name("LIST");
+  add_text(app, "--features", w.features, "Only these entries move, such as 0,3-5, or these inputs by name")
+      ->type_name("LIST");
+  add_file(app, "--scale", s.scale_file, "A factor on the radius for each entry, or for each entry of a row");
   app.add_flag("--clip", s.clip, "Keep pixels within [0, 1]");
-  if (!with_radius) return;
+  if (command != Command::certify) return;
   app.add_option("--threat", w.threat, "A ball, or every synonym swap at once [ball]")
       ->type_name("")
       ->check(CLI::IsMember({"ball", "synonyms"}));
@@ -123,6 +135,29 @@ void add_threat_options(CLI::App& app, Settings& s, Words& w, bool with_radius) 
       ->type_name("")
       ->check(CLI::IsMember({"hull", "box"}));
   app.add_flag("--enumerate", s.enumerate, "Run every sentence instead, where there are at most 100,000");
+}
+
+void add_claim_options(CLI::App& app, Settings& s, Words& w, Command command) {
+  app.option_defaults()->group("Claim");
+  add_text(app, "--output-name", s.output_name, "The output of an ONNX model that has several [its logits]")
+      ->type_name("NAME")
+      ->check(has_name);
+  app.add_option("--read", s.read, "The token or row whose outputs count [of a causal model, the last]")
+      ->type_name("K")
+      ->transform(whole_number(0));
+  if (command == Command::bounds) return;
+  auto* threshold =
+      add_text(app, "--threshold", w.threshold, "A single output stays on its side of T [0.5 after a sigmoid]")
+          ->type_name("T");
+  if (command == Command::predict) return;
+  auto* top = app.add_option("--top", s.top, "The label stays among the first K [1]")
+                  ->type_name("K")
+                  ->transform(whole_number(1))
+                  ->excludes(threshold);
+  add_text(app, "--within", w.within, "No output moves by more than D")
+      ->type_name("D")
+      ->excludes(threshold)
+      ->excludes(top);
 }
 
 void add_method_options(CLI::App& app, Settings& s, Words& w) {
@@ -144,7 +179,7 @@ void add_method_options(CLI::App& app, Settings& s, Words& w) {
       ->type_name("")
       ->check(CLI::IsMember({"linf-first", "lp-first"}));
   app.add_flag("--converge", s.converge, "With sdp or ellipsoid, solve each program to its optimum");
-  app.add_flag("--attack", s.attack, "Also search for a counterexample");
+  app.add_flag("--attack", s.attack, "Also search for a counterexample, or for how far the outputs do move");
   app.add_flag("--explain", s.explain, "Show where each layer's width comes from");
   add_text(app, "--timeout", w.timeout, "Seconds for each result [no limit; 60 where tight branches]")->type_name("S");
 }
@@ -217,46 +252,32 @@ void add_report_command(CLI::App& app, Settings& s) {
   add_file(sub, "--output", s.output, "Where to write it [stdout]");
 }
 
-/// The finite number, not negative, that the whole of `text` spells.
-std::optional<double> amount_in(std::string_view text) {
-  double amount = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), amount);
-  const bool is_amount =
-      error == std::errc() && end == text.data() + text.size() && std::isfinite(amount) && amount >= 0;
-  return is_amount ? std::optional(amount) : std::nullopt;
-}
-
-double parse_amount(const char* option, const std::string& text) {
-  const auto amount = amount_in(text);
-  if (!amount) fail(option, " must be a finite number that is not negative, but is '", text, "'");
-  return *amount;
-}
-
-/// An amount, or one over another, such as "2/255".
-double parse_radius(const char* option, const std::string& text) {
-  const std::size_t slash = text.find('/');
-  if (slash == std::string::npos) return parse_amount(option, text);
-  const auto above = amount_in(text.substr(0, slash)), below = amount_in(text.substr(slash + 1));
-  if (!above || !below || !std::isfinite(*above / *below))
-    fail(option, " must be a finite fraction that is not negative, such as 2/255, but is '", text, "'");
-  return *above / *below;
-}
-
 void interpret_threat(const Words& w, Settings& s) {
   s.synonyms = w.threat == "synonyms";
   s.box = w.region == "box";
   if (s.synonyms) {
-    if (w.norm || w.radius || s.position || s.clip)
-      fail("--threat synonyms takes no --norm, --radius, --position or --clip");
+    if (w.norm || w.radius || w.positions || w.features || s.scale_file || s.clip)
+      fail("--threat synonyms takes no --norm, --radius, --position, --features, --scale or --clip");
     if (s.text && !s.dictionary) fail("--threat synonyms with --text needs a dictionary: --synonyms FILE");
     return;
   }
   if (s.dictionary || w.region || s.enumerate) fail("--synonyms, --region and --enumerate need --threat synonyms");
   if (!w.norm) fail("--norm is required: 1, 2 or inf");
   s.norm = w.norm == "1" ? deept::NormKind::l1 : w.norm == "2" ? deept::NormKind::l2 : deept::NormKind::linf;
-  if (s.command != Command::certify) return;
+  if (w.positions) s.positions = parse_indices("--position", *w.positions);
+  if (w.features) s.features = parse_indices("--features", *w.features, &s.moving_inputs);
+  if (s.command != Command::certify && s.command != Command::bounds) return;
   if (!w.radius) fail("--radius is required");
   s.radius = parse_radius("--radius", *w.radius);
+}
+
+void interpret_claim(const Words& w, Settings& s) {
+  if (w.within) s.within = parse_radius("--within", *w.within);
+  if (s.within == 0) fail("--within must be above 0");
+  if (w.threshold) s.threshold = number_in<double>(*w.threshold);
+  if (w.threshold && !s.threshold) fail("--threshold must be a finite number, but is '", *w.threshold, "'");
+  if (asks_for_sizes(s) && (s.label || s.labels))
+    fail("--label and --labels do not apply, since this question is about the outputs and not about a class");
 }
 
 deept::Schedule schedule_of(const Words& w) {
@@ -283,23 +304,26 @@ std::optional<Settings> parse_arguments(int argc, char** argv) {
       "  deept radius MODEL --text \"a fun film .\" --norm 2\n"
       "  deept certify MODEL --data images.npy --labels labels.npy --norm inf --radius 0.01 --clip --attack\n"
       "  deept certify MODEL --text \"a fun film .\" --threat synonyms --synonyms dictionary.json\n"
+      "  deept bounds model.onnx --data series.npy --norm inf --radius 0.05 --position 10-11\n"
       "  deept verify property.vnnlib --network model.onnx --timeout 100\n"
       "  deept report fast.jsonl tight.jsonl --output report.html\n\n"
       "'deept COMMAND --help' lists a command's options. The exit status is 2 after bad usage or input, or if any\n"
       "result is an error, and otherwise 0, whatever the verdicts.");
   const auto add_command = [&](Command command, const char* name, const char* description) {
     CLI::App& sub = *app.add_subcommand(name, description)->callback([&s, command] { s.command = command; });
-    add_input_options(sub, s);
+    add_input_options(sub, s, w);
     if (command != Command::predict) {
-      add_threat_options(sub, s, w, command == Command::certify);
-      add_method_options(sub, s, w);
+      add_threat_options(sub, s, w, command);
     }
+    add_claim_options(sub, s, w, command);
+    if (command != Command::predict) add_method_options(sub, s, w);
     if (command == Command::radius) add_search_options(sub, w);
     add_run_options(sub, s, w);
   };
   add_command(Command::predict, "predict", "Run the network");
   add_command(Command::certify, "certify", "Prove that the answer holds throughout a ball, or for all synonyms");
   add_command(Command::radius, "radius", "Find the largest ball in which the answer provably holds");
+  add_command(Command::bounds, "bounds", "Bound the range of each output throughout a ball");
   add_lipschitz_command(app, s, w);
   add_verify_command(app, s, w);
   add_report_command(app, s);
@@ -314,12 +338,15 @@ std::optional<Settings> parse_arguments(int argc, char** argv) {
   }
 
   if (app.get_subcommands().empty())
-    fail("give a command: predict, certify, radius, lipschitz, verify or report (see --help)");
+    fail("give a command: predict, certify, radius, bounds, lipschitz, verify or report (see --help)");
   if (s.command == Command::report) return s;
   const bool takes_input = s.command != Command::lipschitz && s.command != Command::verify;
-  if (takes_input && !s.text && !s.data) fail("give an input: --text or --data");
+  if (takes_input && !s.text && !w.ids && !s.data) fail("give an input: --text, --ids or --data");
+  if (w.ids) s.ids = parse_ids(*w.ids);
+  interpret_claim(w, s);
   if (s.text_columns.size() > 2) fail("--text-column may be given once, or twice for a pair");
-  if (s.encoding && !s.data && !s.dictionary) fail("--encoding is for files, and --text is always UTF-8");
+  if (s.encoding && !s.data && !s.dictionary && !s.scale_file)
+    fail("--encoding is for files, and --text is always UTF-8");
   if (s.command != Command::predict && s.command != Command::verify) interpret_threat(w, s);
   if (s.converge && w.method != "sdp" && w.method != "ellipsoid") fail("--converge needs --method sdp or ellipsoid");
   s.method = w.method;

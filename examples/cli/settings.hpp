@@ -12,6 +12,7 @@ namespace cli {
 struct Settings : Request {
   std::optional<std::string> text;
   std::optional<std::string> text_pair;
+  std::vector<Index> ids;
   std::optional<std::string> label;
   std::optional<std::string> data;
   std::optional<std::string> labels;
@@ -25,6 +26,7 @@ struct Settings : Request {
   std::optional<Index> index;
 
   std::optional<std::string> dictionary;
+  std::optional<std::string> scale_file;
 
   std::optional<std::size_t> max_memory;
   std::optional<int> threads;

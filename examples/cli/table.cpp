@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "option_values.hpp"
+
 namespace cli {
 namespace {
 
@@ -17,6 +19,29 @@ std::string explained(std::size_t layer, const deept::Explanation& explanation) 
   return text + "\n";
 }
 
+std::string ranges_in(const Result& result) {
+  constexpr std::size_t most_shown = 20;
+  constexpr int digits = 6;
+  const auto& [lower, upper] = result.ranges;
+  const auto& [least, most] = result.attack_ranges;
+  std::string text;
+  for (std::size_t k = 0; k < std::min(lower.size(), most_shown); ++k) {
+    const bool is_bounded = std::isfinite(lower[k]) && std::isfinite(upper[k]);
+    text += "    output " + std::to_string(k) + ": " +
+            (is_bounded ? bound(lower[k], digits) + " to " + upper_bound(upper[k], digits) : "unbounded");
+    if (k < std::min(least.size(), most.size()))
+      text += "; an attack reaches " + number(least[k], digits) + " to " + number(most[k], digits);
+    text += "\n";
+  }
+  return text +
+         (lower.size() > most_shown ? "    --json gives all " + std::to_string(lower.size()) + " outputs\n" : "");
+}
+
+std::string position_in(const Result& result) {
+  if (result.position) return padded(std::to_string(*result.position), 2) + printable(result.moved_token());
+  return result.positions.empty() ? "-" : format_indices(result.positions);
+}
+
 }  // namespace
 
 Table::Table(const Settings& settings, bool of_sentences, std::vector<std::string> class_names)
@@ -28,17 +53,18 @@ Table::Table(const Settings& settings, bool of_sentences, std::vector<std::strin
     if (wanted) columns_.push_back(std::move(column));
   };
   add(settings.data.has_value(), {"input", 5, [](T, R r) { return std::to_string(r.index); }});
-  add(of_sentences && !predicting && !settings.synonyms,
-      {"position", 18, [](T, R r) {
-         return r.position ? padded(std::to_string(*r.position), 2) + printable(r.tokens[*r.position]) : "-";
-       }});
-  add(settings.data || settings.label, {"label", 9, [](T t, R r) { return t.name(r.label); }});
-  add(true, {"prediction", 10, [](T t, R r) { return r.prediction ? t.name(r.prediction->label) : "-"; }});
+  const bool bounding = settings.command == Command::bounds, has_classes = !class_names_.empty();
+  add((of_sentences || !settings.positions.empty()) && !predicting && !settings.synonyms,
+      {"position", 18, [](T, R r) { return position_in(r); }});
+  add(has_classes && (settings.data || settings.label), {"label", 9, [](T t, R r) { return t.name(r.label); }});
+  add(has_classes, {"prediction", 10, [](T t, R r) { return t.name(r.predicted()); }});
   add(predicting, {"logits", 0, [](T, R r) {
                      return r.prediction ? joined(r.prediction->logits, [](double logit) { return number(logit, 6); })
                                          : "-";
                    }});
-  add(!predicting, {"verdict", 13, [](T, R r) { return std::string(r.verdict ? name_of(*r.verdict) : "-"); }});
+  add(bounding, {"widest range", 12, [](T, R r) { return r.is_failure() ? "-" : upper_bound(r.widest_range()); }});
+  add(!predicting && !bounding,
+      {"verdict", 13, [](T, R r) { return std::string(r.verdict ? name_of(*r.verdict) : "-"); }});
   add(settings.command == Command::certify, {"margin", 10, [](T, R r) { return bound(r.margin); }});
   add(settings.command == Command::certify && (settings.method == "lipschitz" || settings.method == "ellipsoid"),
       {"closed form", 11, [](T, R r) { return bound(r.closed_form_margin); }});
@@ -62,9 +88,9 @@ std::string Table::lines(const Result& result) {
 }
 
 std::string Table::details(const Result& result) const {
-  std::string text;
+  std::string text = ranges_in(result);
   if (const auto& witness = result.witness; witness && result.verdict == Verdict::falsified) {
-    text += "    " + name(witness->prediction.label) +
+    text += "    " + (class_names_.empty() ? "an output moves too far" : name(witness->prediction.label)) +
             (witness->distance ? " at distance " + number(witness->distance) + "; --json gives the point\n"
                                : " for: " + joined(witness->tokens, printable) + "\n");
   }
@@ -81,6 +107,11 @@ std::string Table::details(const Result& result) const {
   return text;
 }
 
+Summary::Summary(const Settings& settings, bool of_sentences)
+    : command_(settings.command),
+      word_by_word_(of_sentences && (command_ == Command::certify || command_ == Command::radius) &&
+                    !settings.synonyms && settings.positions.empty()) {}
+
 void Summary::add(const Result& result) {
   verdicts_.push_back(result.verdict);
   if (command_ == Command::radius && result.radius && result.verdict != Verdict::misclassified)
@@ -88,6 +119,10 @@ void Summary::add(const Result& result) {
   if (result.closed_form_margin)
     by_closed_form_ = by_closed_form_.value_or(0) + (result.closed_form_margin > 0 ? 1 : 0);
   labelled_ += result.label ? 1 : 0;
+  if (word_by_word_) {
+    bool& is_certified = sentences_.try_emplace(result.index, true).first->second;
+    is_certified = is_certified && result.verdict == Verdict::certified;
+  }
   seconds_ += result.seconds;
 }
 
@@ -98,14 +133,18 @@ std::string Summary::text() const {
   const auto share = [](Index part, Index whole, const char* what) {
     return std::to_string(part) + " of " + std::to_string(whole) + what + " (" + number(100.0 * part / whole, 4) + "%)";
   };
-  std::string text = std::to_string(verdicts_.size()) + " inputs";
-  if (command_ != Command::predict) {
+  std::string text = std::to_string(verdicts_.size()) + (command_ == Command::bounds ? " results" : " inputs");
+  if (command_ == Command::certify || command_ == Command::radius) {
     text = share(count(Verdict::certified), std::ssize(verdicts_), " certified");
   } else if (labelled_ > 0) {
     text = share(labelled_ - count(Verdict::misclassified) - count(Verdict::unknown), labelled_, " correct");
   }
   for (const Verdict verdict : {Verdict::falsified, Verdict::unknown, Verdict::misclassified, Verdict::error}) {
     if (count(verdict) > 0) text += ", " + std::to_string(count(verdict)) + " " + name_of(verdict);
+  }
+  if (word_by_word_) {
+    const auto whole = std::ranges::count_if(sentences_, [](const auto& sentence) { return sentence.second; });
+    text += "; " + share(whole, std::ssize(sentences_), " sentences certified at every word");
   }
   if (by_closed_form_) text += "; the closed form alone certifies " + std::to_string(*by_closed_form_);
   if (!radii_.empty()) {

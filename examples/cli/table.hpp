@@ -1,11 +1,13 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
 #include "format.hpp"
 #include "names.hpp"
 #include "runtime/result.hpp"
+#include "settings.hpp"
 
 namespace cli {
 
@@ -35,7 +37,7 @@ class Table {
 /// The DeepT paper's figures for a run: least and mean radius, share certified, and time.
 class Summary {
  public:
-  explicit Summary(Command command) : command_(command) {}
+  Summary(const Settings& settings, bool of_sentences);
 
   void add(const Result& result);
   std::string text() const;
@@ -45,6 +47,8 @@ class Summary {
   Index count(Verdict verdict) const;
 
   Command command_;
+  bool word_by_word_;
+  std::map<Index, bool> sentences_;  // whether each is certified at every word
   std::vector<std::optional<Verdict>> verdicts_;
   std::vector<double> radii_;
   std::optional<Index> by_closed_form_;

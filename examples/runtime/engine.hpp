@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include <deept/verify/output_bounds.hpp>
 #include <deept/verify/substitution_branching.hpp>
 
 #include "model.hpp"
@@ -23,10 +24,11 @@ class Engine {
 
   virtual deept::Prediction predict(const Values& input) const = 0;
   virtual deept::CertifiedMargin certify(const Values& input, const deept::Perturbation& perturbation,
-                                         Index label) const = 0;
-  virtual deept::CertifiedMargin certify(const deept::Substitutions& set, Index label) const = 0;
-  virtual deept::CertifiedRadius radius(const Values& input, const deept::Perturbation& perturbation, Index label,
-                                        const deept::RadiusSearch& search) const = 0;
+                                         const deept::Claim& claim) const = 0;
+  virtual deept::CertifiedMargin certify(const deept::Substitutions& set, const deept::Claim& claim) const = 0;
+  virtual deept::CertifiedRadius radius(const Values& input, const deept::Perturbation& perturbation,
+                                        const deept::Claim& claim, const deept::RadiusSearch& search) const = 0;
+  virtual deept::OutputBounds bounds(const Values& input, const deept::Perturbation& perturbation) const = 0;
   virtual std::vector<deept::Explanation> explain(const Values& input, const deept::Perturbation& perturbation,
                                                   double radius) const = 0;
   virtual std::vector<deept::Explanation> explain(const deept::Substitutions& set) const = 0;
@@ -37,19 +39,22 @@ class Reference : public InputForm {
  public:
   /// An engine on the same weights.
   virtual std::unique_ptr<Engine> engine(const Model& model, const Request& request) const = 0;
-  virtual bool is_misclassified(const Values& input, Index label) const = 0;
+  virtual bool is_misclassified(const Values& input, const deept::Claim& claim) const = 0;
+  virtual deept::Claim stays_within(const Values& input, double distance) const = 0;
 
+  virtual deept::OutputRanges attack_outputs(const Values& input, const deept::Perturbation& perturbation,
+                                             double radius) const = 0;
   virtual std::optional<deept::Counterexample> attack(const Values& input, const deept::Perturbation& perturbation,
-                                                      double radius, Index label) const = 0;
+                                                      double radius, const deept::Claim& claim) const = 0;
   virtual std::optional<deept::Counterexample> nearest_attack(const Values& input,
                                                               const deept::Perturbation& perturbation, double start,
-                                                              Index label) const = 0;
+                                                              const deept::Claim& claim) const = 0;
   virtual std::optional<deept::SubstitutionCounterexample> attack(const deept::Substitutions& set,
-                                                                  Index label) const = 0;
-  virtual deept::Enumeration enumerate(const deept::Substitutions& set, Index label) const = 0;
+                                                                  const deept::Claim& claim) const = 0;
+  virtual deept::Enumeration enumerate(const deept::Substitutions& set, const deept::Claim& claim) const = 0;
   /// Branches, with bounds from `engine`.
-  virtual deept::SubstitutionDecision decide(const deept::Substitutions& set, Index label, const Engine& engine,
-                                             double seconds) const = 0;
+  virtual deept::SubstitutionDecision decide(const deept::Substitutions& set, const deept::Claim& claim,
+                                             const Engine& engine, double seconds) const = 0;
 };
 
 std::unique_ptr<Reference> load_reference(const Model& model);

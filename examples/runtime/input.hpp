@@ -17,17 +17,32 @@ struct SynonymNote {
   std::string reason;
 };
 
-/// One sentence or image, ready for the network.
+/// One sentence, image or row of features, ready for the network.
 struct Input {
   Values values;
   std::optional<Index> label = {};
+  Constants constants = {};
   // The rest is for a sentence.
-  std::vector<std::string> tokens = {};
+  std::vector<std::string> tokens = {};  ///< empty if the user gave ids
   std::vector<Index> ids = {};
+  std::vector<Index> words = {};     ///< the positions that move in turn, unless the user names some
   std::optional<Index> second = {};  ///< the token at which the second sentence of a pair starts
   Rewordings rewordings = {};
   std::vector<SynonymNote> notes = {};
   std::string remark = {};  ///< about its synonyms as a whole
 };
+
+/// Sets the values of `input` to the embeddings of its ids.
+inline void embed_ids(Input& input, const InputForm& form) {
+  std::vector<std::vector<Index>> ids;
+  for (const Index id : input.ids) ids.push_back({id});
+  const deept::Substitutions embedded = form.embed(ids, input.second);
+  input.values = {{embedded.rows(), embedded.columns()}, {}};
+  for (const auto& row : embedded.candidates())
+    input.values.numbers.insert(input.values.numbers.end(), row.row(0).begin(), row.row(0).end());
+}
+
+/// Token ids as they stand, with any mask, types and positions among `constants`. Throws if the model cannot take them.
+Input input_of_ids(std::vector<Index> ids, Constants constants, const Model& model, const InputForm& form);
 
 }  // namespace runtime

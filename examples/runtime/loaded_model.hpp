@@ -15,6 +15,7 @@ class LoadedModel {
 
   const Model& model() const { return model_; }
   const InputForm& form() const { return reference_ ? static_cast<const InputForm&>(*reference_) : *model_.sentences; }
+  /// Empty if the question has no classes.
   const std::vector<std::string>& class_names() const { return class_names_; }
   /// Null if the graph depends on the sentence.
   const Reference* reference() const { return reference_.get(); }

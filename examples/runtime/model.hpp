@@ -1,6 +1,8 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -13,7 +15,6 @@
 
 namespace deept {
 class ModelFolder;
-struct VnnlibProperty;
 }  // namespace deept
 
 namespace runtime {
@@ -23,11 +24,30 @@ inline const char* name_of_numbers(const std::optional<deept::FloatType>& infere
   return inference ? name_of(*inference) : "real";
 }
 
+/// The numbers of those of a model's inputs that do not move, such as a mask, by name.
+using Constants = std::map<std::string, std::vector<double>>;
+
+/// One of a model's inputs, which an array of the data fills.
+struct NamedInput {
+  std::string name;
+  deept::Shape shape;
+  bool moves;  ///< otherwise it is one of the `Constants`
+};
+
+/// What parts the two classes of a model with one output. Rounding may leave it between two numbers.
+struct Threshold {
+  double least;
+  double most = least;
+
+  bool operator==(const Threshold&) const = default;
+};
+
 /// What reading a model's inputs needs to know of it.
 class InputForm {
  public:
   virtual ~InputForm() = default;
 
+  /// How many outputs it has.
   virtual Index classes() const = 0;
   /// The features of a Transformer's token, or 0 for another network.
   virtual Index width() const = 0;
@@ -40,7 +60,8 @@ class InputForm {
 /// An ONNX model that reads token ids. Its graph depends on the sentence.
 class SentenceGraphs : public InputForm {
  public:
-  virtual deept::GraphSpec graph(const std::vector<Index>& ids, std::optional<Index> second) const = 0;
+  virtual deept::GraphSpec graph(const std::vector<Index>& ids, std::optional<Index> second,
+                                 const Constants& constants) const = 0;
 };
 
 /// What `MODEL` names, on no backend yet.
@@ -52,14 +73,17 @@ struct Model {
   std::shared_ptr<const SentenceGraphs> sentences = nullptr;
   std::vector<std::filesystem::path> weight_files = {};
   std::optional<deept::FloatType> inference = {};  ///< whose rounding the graphs cover
+  std::optional<Threshold> threshold = {};
+  bool predicts_tokens = false;  ///< its classes are its vocabulary
+  /// The main one first. Those that move are the graph's input, one after another. Empty for a folder's images.
+  std::vector<NamedInput> inputs = {};
+  /// For an ONNX model of real numbers: its graph with other constants.
+  std::function<deept::GraphSpec(const Constants&)> graph_with = nullptr;
 };
 
 /// Whether `path` ends in .onnx or .onnx.gz.
 bool names_onnx(const std::string& path);
 
 Model read_model(const Request& request);
-
-/// The graph that `property` asks about. Throws if they do not match, or this build cannot read ONNX.
-deept::GraphSpec read_graph(const Request& request, const deept::VnnlibProperty& property);
 
 }  // namespace runtime

@@ -11,8 +11,8 @@ class MonDeqMethod {
  public:
   virtual ~MonDeqMethod() = default;
 
-  /// Fills in the verdict of `result`, which must have its label and radius.
-  virtual void certify(const Values& input, Result& result) const = 0;
+  /// Fills in the verdict of `result`, which must have its radius.
+  virtual void certify(const Values& input, Index label, Result& result) const = 0;
   virtual deept::CertifiedRadius radius(const Values& input, Index label, double guess) const = 0;
 };
 

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include <deept/verify/policy.hpp>
 
@@ -9,7 +11,12 @@ namespace runtime {
 
 using deept::Index;
 
-enum class Command { predict, certify, radius, lipschitz, verify, report };
+enum class Command { predict, certify, radius, bounds, lipschitz, verify, report };
+
+inline const char* name_of(Command command) {
+  constexpr const char* names[] = {"predict", "certify", "radius", "bounds", "lipschitz", "verify", "report"};
+  return names[static_cast<int>(command)];
+}
 
 enum class Arithmetic { float32, float64, rigorous };
 
@@ -27,11 +34,22 @@ struct Request {
   Command command = Command::predict;
   std::string model;
   std::string property;
+  /// The shapes of the data's arrays, by the inputs that they are for. One under the empty name is for the main input.
+  std::map<std::string, std::vector<Index>> array_shapes;
 
   deept::NormKind norm = deept::NormKind::l2;
   double radius = 0;
-  std::optional<Index> position;
+  std::vector<Index> positions;
+  std::vector<Index> features;
+  std::vector<std::string> moving_inputs;  ///< the names that `--features` gives in place of numbers
+  std::vector<double> scale;
   bool clip = false;
+
+  std::optional<double> within;
+  std::optional<Index> top;
+  std::optional<double> threshold;
+  std::optional<Index> read;
+  std::optional<std::string> output_name;
 
   bool synonyms = false;
   bool box = false;
@@ -52,6 +70,21 @@ struct Request {
   bool float32_inference = false;  ///< answers are about an ONNX model as it runs in float32
   bool thrust = false;
 };
+
+/// Whether the question is about the outputs as they stand, and not about a class.
+inline bool asks_for_sizes(const Request& request) { return request.command == Command::bounds || request.within; }
+
+/// The shape of the array for a model's main input, which has this name. Null if the data has none.
+inline const std::vector<Index>* main_array(const Request& request, const std::string& name) {
+  auto found = request.array_shapes.find("");
+  if (found == request.array_shapes.end()) found = request.array_shapes.find(name);
+  return found == request.array_shapes.end() ? nullptr : &found->second;
+}
+
+/// With a ball around each of `rows`, or around the whole input if there are none.
+inline deept::Perturbation perturbation_of(const Request& request, std::vector<Index> rows) {
+  return {request.norm, std::nullopt, request.clip, std::move(rows), request.features, request.scale};
+}
 
 inline bool needs_mondeq(const Request& request) {
   return request.method == "sdp" || request.method == "lipschitz" || request.method == "ellipsoid";

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <map>
 #include <optional>
@@ -18,7 +19,14 @@ inline const char* name_of(Verdict verdict) {
   return names[static_cast<int>(verdict)];
 }
 
-/// A counterexample: the moved token's embedding or the whole image, or else a sentence.
+/// The `label` of a prediction where the question has no classes.
+inline constexpr Index no_class = -1;
+
+inline std::optional<Index> class_in(const deept::Prediction& prediction) {
+  return prediction.label == no_class ? std::nullopt : std::optional(prediction.label);
+}
+
+/// A counterexample: the moved tokens' embeddings or the whole input, or else a sentence.
 struct Witness {
   deept::Prediction prediction;
   std::optional<double> distance = {};
@@ -30,7 +38,9 @@ struct Witness {
 struct Result {
   Index index = 0;
   std::optional<Index> position;
+  std::vector<Index> positions;  ///< in its place, where several move
   std::vector<std::string> tokens;
+  std::vector<Index> ids;      ///< in their place, where the user gave those
   std::optional<Index> label;  ///< as the user gave it
   std::optional<deept::Prediction> prediction;
   std::optional<Verdict> verdict;
@@ -40,6 +50,8 @@ struct Result {
   std::vector<std::pair<std::string, double>> figures;  ///< other numbers of a method, by their JSON keys
   std::optional<double> radius;
   std::optional<double> attack_radius;
+  deept::OutputRanges ranges;
+  deept::OutputRanges attack_ranges;
   std::optional<std::string> sentences;
   std::vector<SynonymNote> notes;
   std::optional<Witness> witness;
@@ -62,6 +74,23 @@ struct Result {
     memory_limited = bound.memory_limited;
     unbounded_at = bound.unbounded_at;
     verdict = bound.margin > 0 ? Verdict::certified : Verdict::unknown;
+  }
+
+  std::optional<Index> predicted() const { return prediction ? class_in(*prediction) : std::nullopt; }
+  /// The rows that move, or none if the whole input does.
+  std::vector<Index> moved() const { return position ? std::vector{*position} : positions; }
+  /// The token at `position`, its id, or nothing.
+  std::string moved_token() const {
+    if (position && !ids.empty()) return std::to_string(ids[*position]);
+    return position && !tokens.empty() ? tokens[*position] : "";
+  }
+
+  /// Of the output whose bounds lie farthest apart.
+  double widest_range() const {
+    double widest = 0;
+    for (std::size_t k = 0; k < ranges.lower.size(); ++k)
+      widest = std::max(widest, std::fmin(ranges.upper[k] - ranges.lower[k], HUGE_VAL));
+    return widest;
   }
 
   /// Whether this stands for all that is left of an input, which could not be run.

@@ -42,18 +42,16 @@ class SentenceEncoder {
     }
     if (has_dictionary_ && !matched) input.remark = "the dictionary matches no word of this sentence";
     input.second = all.second_in(all.own_case());
-    std::vector<std::vector<Index>> ids;
     for (const Swap* word : all.own_case()) {
       for (const Token& token : word->candidates[0]) {
         input.tokens.push_back(token.text);
         input.ids.push_back(token.id);
-        ids.push_back({token.id});
       }
     }
-    const deept::Substitutions embedded = form_.embed(ids, input.second);
-    input.values.shape = {embedded.rows(), embedded.columns()};
-    for (const auto& row : embedded.candidates())
-      input.values.numbers.insert(input.values.numbers.end(), row.row(0).begin(), row.row(0).end());
+    for (Index position = 1; position + 1 < std::ssize(input.ids); ++position) {
+      if (position + 1 != input.second) input.words.push_back(position);
+    }
+    embed_ids(input, form_);
     return input;
   }
 

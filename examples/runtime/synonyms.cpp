@@ -47,8 +47,8 @@ struct Wording {
 class SynonymSearch {
  public:
   SynonymSearch(const Request& request, const Rewordings& all, const InputForm& form, const NetworkFor& network_for,
-                Result& result)
-      : request_(request), all_(all), form_(form), network_for_(network_for), result_(result), label_(*result.label) {}
+                Result& result, const deept::Claim& claim)
+      : request_(request), all_(all), form_(form), network_for_(network_for), result_(result), claim_(claim) {}
 
   void run() {
     bool is_whole = false;
@@ -99,13 +99,13 @@ class SynonymSearch {
 
   deept::SubstitutionDecision decision_on(const deept::Substitutions& set, const SentenceNetwork& network) const {
     if (enumerates_) {
-      const deept::Enumeration every = network.reference.enumerate(set, label_);
+      const deept::Enumeration every = network.reference.enumerate(set, claim_);
       return {{every.margin}, every.counterexample};
     }
-    if (branches_) return network.reference.decide(set, label_, network.engine, seconds_left());
-    const deept::CertifiedMargin bound = network.engine.certify(set, label_);
+    if (branches_) return network.reference.decide(set, claim_, network.engine, seconds_left());
+    const deept::CertifiedMargin bound = network.engine.certify(set, claim_);
     if (bound.margin > 0 || bound.timed_out || !request_.attack) return {bound};
-    return {bound, network.reference.attack(set, label_)};
+    return {bound, network.reference.attack(set, claim_)};
   }
 
   /// The message, if the model does not take the sentences that `prepare` gives it. They are too long.
@@ -141,7 +141,7 @@ class SynonymSearch {
     for (const Token& token : wording.tokens()) result_.witness->tokens.push_back(token.text);
   }
 
-  /// The label's lead by plain inference, or infinity for a sentence that the model does not take. Records a witness.
+  /// The claim's margin by plain inference, or infinity for a sentence that the model does not take. Records a witness.
   double try_sentence(const Wording& wording) {
     double margin = HUGE_VAL;
     refusal_of([&] {
@@ -149,7 +149,7 @@ class SynonymSearch {
       for (const Index id : wording.ids()) ids.push_back({id});
       const auto second = all_.second_in(wording.swaps);
       const deept::Enumeration only =
-          network_for_(wording.ids(), second).reference.enumerate(form_.embed(ids, second), label_);
+          network_for_(wording.ids(), second).reference.enumerate(form_.embed(ids, second), claim_);
       margin = only.margin;
       if (only.counterexample) record_witness(wording, only.counterexample->prediction);
     });
@@ -178,7 +178,7 @@ class SynonymSearch {
   const InputForm& form_;
   const NetworkFor& network_for_;
   Result& result_;
-  Index label_;
+  const deept::Claim& claim_;
   Stopwatch watch_;
   double seconds_ = request_.timeout ? deept::TimeLimit::seconds_left() : default_branching_seconds;
   bool branches_ = request_.schedule.defaults.method == deept::Method::tight;
@@ -210,12 +210,12 @@ deept::Substitutions substitutions_in(const Case& one, const Rewordings& all, co
   return deept::Substitutions(std::move(places), columns);
 }
 
-void certify_synonyms(const Request& request, const Input& input, const InputForm& form, const NetworkFor& network_for,
-                      Result& result) {
+void certify_synonyms(const Request& request, const Input& input, const deept::Claim& claim, const InputForm& form,
+                      const NetworkFor& network_for, Result& result) {
   result.sentences = input.rewordings.count();
   result.notes = input.notes;
   result.remark = input.remark;
-  SynonymSearch(request, input.rewordings, form, network_for, result).run();
+  SynonymSearch(request, input.rewordings, form, network_for, result, claim).run();
 }
 
 }  // namespace runtime

@@ -19,8 +19,8 @@ using NetworkFor = std::function<SentenceNetwork(const std::vector<Index>&, std:
 /// The embeddings of all sentences in one case, with a place for each swap that has tokens.
 deept::Substitutions substitutions_in(const Rewordings::Case& one, const Rewordings& all, const InputForm& form);
 
-/// Fills in the verdict of `result`, which must have its label. It is `certified` only if every case is.
-void certify_synonyms(const Request& request, const Input& input, const InputForm& form, const NetworkFor& network_for,
-                      Result& result);
+/// Fills in the verdict of `result`. It is `certified` only if every case is.
+void certify_synonyms(const Request& request, const Input& input, const deept::Claim& claim, const InputForm& form,
+                      const NetworkFor& network_for, Result& result);
 
 }  // namespace runtime

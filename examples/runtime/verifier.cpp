@@ -20,11 +20,18 @@ double seconds_for_bounds(const Request& request) {
   return (request.attack ? share_before_attack : 1) * std::max(deept::TimeLimit::seconds_left() - grace_seconds, 0.0);
 }
 
-Witness witness_of(const deept::Counterexample& found, const Input& input, const std::optional<Index>& position) {
-  if (!position) return {found.prediction, found.distance, found.input};
-  const auto row = found.input.begin() + *position * input.values.shape.columns();
-  return {found.prediction, found.distance, {row, row + input.values.shape.columns()}};
+Witness witness_of(const deept::Counterexample& found, const Input& input, const Result& result) {
+  if (input.ids.empty()) return {found.prediction, found.distance, found.input};
+  Witness witness{found.prediction, found.distance};
+  for (const Index position : result.moved()) {
+    const auto row = found.input.begin() + position * input.values.shape.columns();
+    witness.input.insert(witness.input.end(), row, row + input.values.shape.columns());
+  }
+  return witness;
 }
+
+/// The class to certify.
+Index label_in(const Result& result) { return result.label.value_or(result.prediction->label); }
 
 std::unique_ptr<Engine> load_engine(const Request& request, const Model& model, const Reference& reference) {
   if (request.thrust) return load_thrust(model, request);
@@ -40,6 +47,7 @@ Verifier::Verifier(const Request& request, const Model& model, const Reference& 
       path_(model.path),
       sentences_(model.sentences),
       inference_(model.inference),
+      threshold_(model.threshold),
       engine_(load_engine(request, model, reference)),
       mondeq_(model.graph ? nullptr : load_mondeq_method(*model.folder, request)) {}
 
@@ -51,7 +59,10 @@ void Verifier::run(const Job& job, const Input& input, const Emit& emit) const {
   Result common;
   common.index = job.index;
   common.tokens = input.tokens;
+  if (input.tokens.empty()) common.ids = input.ids;
+  if (request_.positions.size() > 1) common.positions = request_.positions;
   common.prediction = engine_->predict(input.values);
+  classify(*common.prediction);
   common.label = input.label;
   common.inference = inference_;
   const auto time_limit = [&] {
@@ -75,36 +86,52 @@ void Verifier::run(const Job& job, const Input& input, const Emit& emit) const {
       if (request_.command == Command::radius) result.radius = 0;
     } else {
       result.arithmetic = mondeq_ ? Arithmetic::rigorous : request_.arithmetic;
-      result.label = input.label.value_or(result.prediction->label);
       answer(input, guess, result);
-      result.label = input.label;
+      if (result.witness) classify(result.witness->prediction);
       if (request_.command == Command::radius && result.radius > 0) guess = *result.radius;
     }
     result.seconds = watch.seconds();
-    if (request_.explain && result.margin) explain(input, result);
+    if (request_.explain && (result.margin || request_.command == Command::bounds)) explain(input, result);
     emit(result, 1 / static_cast<double>(all.size()));
     watch = {};
   }
 }
 
+void Verifier::classify(deept::Prediction& prediction) const {
+  if (threshold_) {
+    prediction.label = prediction.logits[0] > threshold_->least ? 1 : 0;
+  } else if (asks_for_sizes(request_)) {
+    prediction.label = no_class;
+  }
+}
+
+deept::Claim Verifier::claim_for(const Input& input, Index label) const {
+  if (request_.within) return reference_.stays_within(input.values, *request_.within);
+  if (!threshold_) return deept::Claim::top(label, request_.top.value_or(1));
+  const auto level = deept::OutputSum::between(threshold_->least, threshold_->most);
+  return label == 1 ? deept::output(0) > level : deept::output(0) < level;
+}
+
 bool Verifier::is_misclassified(const Input& input) const {
   try {
-    return reference_.is_misclassified(input.values, *input.label);
+    return reference_.is_misclassified(input.values, claim_for(input, *input.label));
   } catch (const deept::Interrupted&) {
     return false;
   }
 }
 
 void Verifier::answer(const Input& input, double guess, Result& result) const {
-  if (request_.synonyms) return certify_synonyms(input, result);
+  if (!request_.synonyms) result.radius = request_.radius;
+  if (request_.command == Command::bounds) return bound_outputs(input, result);
   result.record({});
-  result.radius = request_.radius;
   bool is_bounded = false;
   try {
-    request_.command == Command::radius ? find_radius(input, guess, result) : certify_ball(input, result);
+    const deept::Claim claim = claim_for(input, label_in(result));
+    if (request_.synonyms) return certify_synonyms(input, claim, result);
+    request_.command == Command::radius ? find_radius(input, claim, guess, result) : certify_ball(input, claim, result);
     is_bounded = true;
     if (mondeq_ && result.margin == -HUGE_VAL && !result.timed_out) result.unbounded_at = "the equilibrium layer";
-    if (request_.attack) attack(input, guess, result);
+    if (request_.attack) attack(input, claim, guess, result);
   } catch (const deept::Interrupted&) {
     result.timed_out = true;
   } catch (const deept::MemoryError&) {
@@ -114,17 +141,18 @@ void Verifier::answer(const Input& input, double guess, Result& result) const {
 }
 
 std::vector<std::optional<Index>> Verifier::positions(const Input& input) const {
-  const Index tokens = std::ssize(input.tokens);
-  if (tokens == 0 || request_.command == Command::predict || request_.synonyms) return {std::nullopt};
-  if (request_.position >= tokens)
-    fail("--position ", *request_.position, " is past the end: the sentence has tokens 0 to ", tokens - 1);
-  if (request_.position) return {request_.position};
-  std::vector<std::optional<Index>> all;
-  for (Index position = 1; position + 1 < tokens; ++position) {
-    if (position + 1 != input.second) all.emplace_back(position);
+  if (request_.command == Command::predict || request_.synonyms) return {std::nullopt};
+  const Index last = input.values.shape.rows() - 1;
+  for (const Index position : request_.positions) {
+    if (position <= last) continue;
+    if (!input.ids.empty()) fail("--position ", position, " is past the end: the sentence has tokens 0 to ", last);
+    fail("--position ", position, " is past the end: an input of shape ", input.values.shape, " has rows 0 to ", last,
+         "; --features picks entries");
   }
-  if (all.empty()) fail("the sentence has no words to perturb");
-  return all;
+  if (request_.positions.size() == 1) return {request_.positions[0]};
+  if (input.ids.empty() || !request_.positions.empty()) return {std::nullopt};
+  if (input.words.empty()) fail("the sentence has no words to perturb");
+  return {input.words.begin(), input.words.end()};
 }
 
 void Verifier::explain(const Input& input, Result& result) const {
@@ -139,13 +167,35 @@ void Verifier::explain(const Input& input, Result& result) const {
   }
 }
 
-void Verifier::certify_ball(const Input& input, Result& result) const {
-  if (mondeq_) return mondeq_->certify(input.values, result);
-  const deept::TimeLimit limit(seconds_for_bounds(request_));
-  result.record(engine_->certify(input.values, perturbation(result), *result.label));
+void Verifier::bound_outputs(const Input& input, Result& result) const {
+  std::optional<deept::TimeLimit> limit(seconds_for_bounds(request_));
+  const deept::OutputBounds found = engine_->bounds(input.values, perturbation(result));
+  limit.reset();
+  result.ranges = found;
+  result.ranges.lower.resize(result.prediction->logits.size(), -HUGE_VAL);
+  result.ranges.upper.resize(result.prediction->logits.size(), HUGE_VAL);
+  result.passes = found.passes;
+  result.timed_out = found.timed_out;
+  result.memory_limited = found.memory_limited;
+  result.unbounded_at = found.unbounded_at;
+  if (!request_.attack) return;
+  try {
+    result.attack_ranges = reference_.attack_outputs(input.values, perturbation(result), request_.radius);
+    result.timed_out = result.timed_out || deept::TimeLimit::seconds_left() <= 0;
+  } catch (const deept::Interrupted&) {
+    result.timed_out = true;
+  } catch (const deept::MemoryError&) {
+    result.memory_limited = true;  // the bounds stand without an attack
+  }
 }
 
-void Verifier::certify_synonyms(const Input& input, Result& result) const {
+void Verifier::certify_ball(const Input& input, const deept::Claim& claim, Result& result) const {
+  if (mondeq_) return mondeq_->certify(input.values, label_in(result), result);
+  const deept::TimeLimit limit(seconds_for_bounds(request_));
+  result.record(engine_->certify(input.values, perturbation(result), claim));
+}
+
+void Verifier::certify_synonyms(const Input& input, const deept::Claim& claim, Result& result) const {
   using Extents = std::pair<std::size_t, std::optional<Index>>;
   std::optional<Extents> loaded;
   std::unique_ptr<Reference> reference;
@@ -156,7 +206,7 @@ void Verifier::certify_synonyms(const Input& input, Result& result) const {
     if (std::exchange(loaded, std::nullopt) != wanted) {
       engine = nullptr;
       reference = nullptr;
-      const Model model{.path = path_, .graph = sentences_->graph(ids, second)};
+      const Model model{.path = path_, .graph = sentences_->graph(ids, second, {})};
       reference = load_reference(model);
       engine = load_engine(request_, model, *reference);
     }
@@ -164,33 +214,30 @@ void Verifier::certify_synonyms(const Input& input, Result& result) const {
     return {*reference, *engine};
   };
   const deept::TimeLimit limit(std::max(deept::TimeLimit::seconds_left() - grace_seconds, 0.0));
-  runtime::certify_synonyms(request_, input, form(), network_for, result);
+  runtime::certify_synonyms(request_, input, claim, form(), network_for, result);
 }
 
-deept::CertifiedRadius Verifier::search(const Input& input, double guess, const Result& result) const {
-  if (mondeq_) return mondeq_->radius(input.values, *result.label, guess);
-  return engine_->radius(input.values, perturbation(result), *result.label,
-                         search_from(guess, request_, seconds_for_bounds(request_)));
-}
-
-void Verifier::find_radius(const Input& input, double guess, Result& result) const {
-  const deept::CertifiedRadius best = search(input, guess, result);
+void Verifier::find_radius(const Input& input, const deept::Claim& claim, double guess, Result& result) const {
+  const deept::CertifiedRadius best = mondeq_
+                                          ? mondeq_->radius(input.values, label_in(result), guess)
+                                          : engine_->radius(input.values, perturbation(result), claim,
+                                                            search_from(guess, request_, seconds_for_bounds(request_)));
   result.record({best.margin, best.passes, best.timed_out, best.memory_limited, best.rigorous, best.unbounded_at});
   result.radius = best.radius;
   if (best.radius == 0) result.verdict = Verdict::unknown;
 }
 
-void Verifier::attack(const Input& input, double guess, Result& result) const {
+void Verifier::attack(const Input& input, const deept::Claim& claim, double guess, Result& result) const {
   const bool searches = request_.command == Command::radius;
   if (!searches && result.verdict != Verdict::unknown) return;
   const double radius = *result.radius, seconds = deept::TimeLimit::seconds_left();
   // A wide model's certified radius is too far below any counterexample to start from.
   const double start = std::max(radius > 0 ? radius : guess, request_.start ? first_guess(request_.norm) : 0);
-  const auto found = searches ? reference_.nearest_attack(input.values, perturbation(result), start, *result.label)
-                              : reference_.attack(input.values, perturbation(result), radius, *result.label);
+  const auto found = searches ? reference_.nearest_attack(input.values, perturbation(result), start, claim)
+                              : reference_.attack(input.values, perturbation(result), radius, claim);
   if (deept::TimeLimit::seconds_left() < seconds / 2) result.timed_out = true;  // it keeps the rest for confirming
   if (!found) return;
-  result.witness = witness_of(*found, input, result.position);
+  result.witness = witness_of(*found, input, result);
   if (!searches) {
     result.verdict = Verdict::falsified;
     return;

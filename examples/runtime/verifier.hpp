@@ -16,25 +16,27 @@ class Verifier {
 
  private:
   std::vector<std::optional<Index>> positions(const Input& input) const;
+  /// Says which class that is, under the question in hand.
+  void classify(deept::Prediction& prediction) const;
+  deept::Claim claim_for(const Input& input, Index label) const;
   bool is_misclassified(const Input& input) const;
-  /// Fills in the verdict of `result`, whose label is the class to certify.
+  /// Fills in the verdict or the ranges of `result`.
   void answer(const Input& input, double guess, Result& result) const;
   const InputForm& form() const { return sentences_ ? static_cast<const InputForm&>(*sentences_) : reference_; }
   void explain(const Input& input, Result& result) const;
-  void certify_ball(const Input& input, Result& result) const;
-  void certify_synonyms(const Input& input, Result& result) const;
-  deept::CertifiedRadius search(const Input& input, double guess, const Result& result) const;
-  void find_radius(const Input& input, double guess, Result& result) const;
-  void attack(const Input& input, double guess, Result& result) const;
-  deept::Perturbation perturbation(const Result& result) const {
-    return {request_.norm, result.position, request_.clip};
-  }
+  void bound_outputs(const Input& input, Result& result) const;
+  void certify_ball(const Input& input, const deept::Claim& claim, Result& result) const;
+  void certify_synonyms(const Input& input, const deept::Claim& claim, Result& result) const;
+  void find_radius(const Input& input, const deept::Claim& claim, double guess, Result& result) const;
+  void attack(const Input& input, const deept::Claim& claim, double guess, Result& result) const;
+  deept::Perturbation perturbation(const Result& result) const { return perturbation_of(request_, result.moved()); }
 
   const Request& request_;
   const Reference& reference_;
   std::string path_;
   std::shared_ptr<const SentenceGraphs> sentences_;  ///< if not null, `reference_` is for one sentence's length alone
   std::optional<deept::FloatType> inference_;
+  std::optional<Threshold> threshold_;
   std::unique_ptr<Engine> engine_;
   std::unique_ptr<MonDeqMethod> mondeq_;  ///< if not null, takes over from `engine_` on balls
 };

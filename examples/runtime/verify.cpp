@@ -4,7 +4,7 @@
 #include <deept/io/vnnlib.hpp>
 #include <deept/verify/verify.hpp>
 
-#include "model.hpp"
+#include "onnx_model.hpp"
 #include "stopwatch.hpp"
 
 namespace runtime {

@@ -13,23 +13,23 @@ void check_backward(const Z& x, const std::function<Z(const Z&)>& transformer, c
                     std::mt19937& random) {
   const Z y = transformer(recorded(x));
   const detail::BackwardPass<BackendOf<Z>> backward(form_of(y));
-  Claim claim = claim_about(x, exact);
-  claim.directions = random_matrix(2, y.size(), random);
-  claim.Y.setZero(2, claim.X.cols());
-  claim.y0 = claim.directions * to_matrix(y.centre()).template reshaped<Eigen::RowMajor>();
-  claim.slack.resize(2);
+  Promise promise = promise_about(x, exact);
+  promise.directions = random_matrix(2, y.size(), random);
+  promise.Y.setZero(2, promise.X.cols());
+  promise.y0 = promise.directions * to_matrix(y.centre()).template reshaped<Eigen::RowMajor>();
+  promise.slack.resize(2);
   for (Index k = 0; k < 2; ++k) {
     const auto bound = [&](double sign) {
-      const TensorOf<Z> weights = sign * claim.directions.row(k);
+      const TensorOf<Z> weights = sign * promise.directions.row(k);
       const auto first = backward.first_bound(buffer_of(weights));
       return briefly_branched(backward, buffer_of(weights), first, first.bound + 0.05 * std::abs(first.bound));
     };
     const double low = bound(1), high = -bound(-1);
-    claim.y0[k] += (low + high) / 2;
-    claim.slack[k] = (high - low) / 2;
+    promise.y0[k] += (low + high) / 2;
+    promise.slack[k] = (high - low) / 2;
   }
-  REQUIRE(claim.slack.allFinite());
-  CHECK(worst_violation(claim, random()) <= tolerance<typename Z::Scalar>);
+  REQUIRE(promise.slack.allFinite());
+  CHECK(worst_violation(promise, random()) <= tolerance<typename Z::Scalar>);
 }
 
 TEMPLATE_LIST_TEST_CASE("backward passes are sound", "[domain]", Zonotopes) {

@@ -283,7 +283,7 @@ void check_terms(const std::vector<LinearTerm>& terms, Index entries) {
 void fuzz_vnnlib(const std::string& bytes) {
   read_or_refuse([&] {
     const VnnlibProperty property = read_vnnlib(scratch().write("data", bytes));
-    for (const auto& [lower, upper, bad] : property.cases) {
+    for (const auto& [lower, upper, bad, inner_lower, inner_upper] : property.cases) {
       expect(std::ssize(lower) == property.inputs && upper.size() == lower.size() && !bad.empty(), "a whole case");
       for (Index e = 0; e < property.inputs; ++e) expect(std::isfinite(lower[e] - upper[e]), "a finite box");
       for (const Clause& clause : bad) {

@@ -118,7 +118,7 @@ TEMPLATE_LIST_TEST_CASE("no random network is certified past a point that just f
             [&] {
               const auto pass = [&](detail::AffineForm<BackendOf<Z>> part, const Schedule& each) {
                 const auto network = [&](Z x) { return propagate(model, std::move(x), each); };
-                return form_of(margins(run_traced(network, Z(std::move(part)), each), 0));
+                return ranged(margins(run_traced(network, Z(std::move(part)), each), 0));
               };
               return detail::Task<BackendOf<Z>>{form_of(balls_in<Z>(norm, centre, {0}, radius)), pass};
             },

@@ -81,7 +81,7 @@ class RandomNetwork {
     return index;
   }
 
-  Index each(Index x, std::function<Z(Z, O)> transformer, std::function<double(double)> function) {
+  Index each(Index x, const std::function<Z(Z, O)>& transformer, const std::function<double(double)>& function) {
     return step({{x},
                  [=](Zs z, O o) { return transformer(std::move(z[0]), o); },
                  [=](Ms m) -> Matrix { return m[0].unaryExpr(function); }});

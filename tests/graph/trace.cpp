@@ -134,7 +134,7 @@ struct NeverTraced {
 };
 
 template <Zonotope Z>
-Z propagate(const NeverTraced& network, Z x, const Schedule&) {
+Z propagate(const NeverTraced& network, const Z& x, const Schedule&) {
   ++*network.calls;
   return bounds(x).upper[0] > 0 ? x : -x;
 }

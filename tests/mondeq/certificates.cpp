@@ -12,7 +12,8 @@ std::vector<Eigen::RowVectorXd> points_within(const Eigen::RowVectorXd& x, const
   for (int i = -8; i <= 8; ++i) {
     for (int j = -8; j <= 8; ++j) {
       const Eigen::RowVectorXd step{{i / 8.0, j / 8.0}};
-      points.emplace_back(x + step * radius / std::max(1.0, detail::length(threat.norm, step.transpose())));
+      points.emplace_back(x + step * radius /
+                                  std::max(1.0, detail::norm_of(threat.norm, std::span(step.data(), step.size()))));
       if (threat.clip) points.back() = points.back().cwiseMax(0).cwiseMin(1);
     }
   }

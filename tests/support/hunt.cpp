@@ -38,38 +38,40 @@ Vector corner(const std::vector<OriginPtr>& origins, const Vector& direction) {
 
 }  // namespace
 
-double worst_violation(const Claim& claim, unsigned seed) {
+double worst_violation(const Promise& promise, unsigned seed) {
   std::mt19937 random(seed);
   const auto random_corner = [&] {
-    return corner(claim.origins,
-                  Vector::NullaryExpr(claim.X.cols(), [&] { return std::normal_distribution<>()(random); }));
+    return corner(promise.origins,
+                  Vector::NullaryExpr(promise.X.cols(), [&] { return std::normal_distribution<>()(random); }));
   };
   const Eigen::ArrayXd size =
-      1 + claim.y0.array().abs() + claim.Y.cwiseAbs().rowwise().sum().array() + claim.slack.array();
+      1 + promise.y0.array().abs() + promise.Y.cwiseAbs().rowwise().sum().array() + promise.slack.array();
   double worst = -HUGE_VAL;
   const auto visit = [&](const Vector& symbols) {
-    const Vector gap = claim.directions * claim.exact(claim.x0 + claim.X * symbols) - claim.y0 - claim.Y * symbols;
-    const Eigen::ArrayXd excess = (gap.array().abs() - claim.slack.array()) / size;
+    const Vector gap =
+        promise.directions * promise.exact(promise.x0 + promise.X * symbols) - promise.y0 - promise.Y * symbols;
+    const Eigen::ArrayXd excess = (gap.array().abs() - promise.slack.array()) / size;
     worst = excess.hasNaN() ? HUGE_VAL : std::max(worst, excess.maxCoeff());
   };
 
-  visit(Vector::Zero(claim.X.cols()));
+  visit(Vector::Zero(promise.X.cols()));
   for (int sample = 0; sample < 40; ++sample)
     visit(random_corner() * (sample % 2 ? 1 : std::uniform_real_distribution<>()(random)));
 
   // Frank-Wolfe ascent on the gap in one direction, with the function's gradient from finite differences.
-  for (int climb = 0; climb < climbs && claim.X.cols() > 0; ++climb) {
-    const auto line = static_cast<Index>(random() % claim.directions.rows());
-    const Vector direction = claim.directions.row(line);
+  for (int climb = 0; climb < climbs && promise.X.cols() > 0; ++climb) {
+    const auto line = static_cast<Index>(random() % promise.directions.rows());
+    const Vector direction = promise.directions.row(line);
     const double sign = climb % 2 ? 1 : -1;
     Vector symbols = random_corner();
     for (int step = 0; step < 8; ++step) {
-      const Vector x = claim.x0 + claim.X * symbols;
-      const double value = direction.dot(claim.exact(x));
+      const Vector x = promise.x0 + promise.X * symbols;
+      const double value = direction.dot(promise.exact(x));
       const Vector slope = Vector::NullaryExpr(x.size(), [&](Index i) {
-        return (direction.dot(claim.exact(x + 1e-7 * Vector::Unit(x.size(), i))) - value) / 1e-7;
+        return (direction.dot(promise.exact(x + 1e-7 * Vector::Unit(x.size(), i))) - value) / 1e-7;
       });
-      const Vector target = corner(claim.origins, sign * (claim.X.transpose() * slope - claim.Y.row(line).transpose()));
+      const Vector target =
+          corner(promise.origins, sign * (promise.X.transpose() * slope - promise.Y.row(line).transpose()));
       visit(target);
       symbols += (step < 5 ? 1 : 0.4) * (target - symbols);
       visit(symbols);

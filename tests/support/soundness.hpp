@@ -81,37 +81,37 @@ std::tuple<Eigen::VectorXd, Eigen::MatrixXd, Eigen::VectorXd> affine_map(const Z
 
 using Exact = std::function<Matrix(const Matrix&)>;
 
-/// A claim with its operand and function filled in.
+/// A promise with its operand and function filled in.
 template <Zonotope Z>
-Claim claim_about(const Z& x, const Exact& exact) {
-  Claim claim;
-  claim.origins = origins(x);
-  std::tie(claim.x0, claim.X, std::ignore) = affine_map(x, claim.origins);
+Promise promise_about(const Z& x, const Exact& exact) {
+  Promise promise;
+  promise.origins = origins(x);
+  std::tie(promise.x0, promise.X, std::ignore) = affine_map(x, promise.origins);
   if (Z::rigorous) {  // the operand may be anywhere within its rounding
-    claim.origins.push_back(std::make_shared<const Origin>(Origin{"rounding", false, NormKind::linf, x.size(), 1}));
-    claim.X.conservativeResize(Eigen::NoChange, claim.X.cols() + x.size());
-    claim.X.rightCols(x.size()) = detail::to_vector(form_of(x).rounding).asDiagonal();
+    promise.origins.push_back(std::make_shared<const Origin>(Origin{"rounding", false, NormKind::linf, x.size(), 1}));
+    promise.X.conservativeResize(Eigen::NoChange, promise.X.cols() + x.size());
+    promise.X.rightCols(x.size()) = detail::to_vector(form_of(x).rounding).asDiagonal();
   }
-  claim.exact = [exact, shape = x.shape()](const Eigen::VectorXd& flat) -> Eigen::VectorXd {
+  promise.exact = [exact, shape = x.shape()](const Eigen::VectorXd& flat) -> Eigen::VectorXd {
     const Matrix result = exact(Matrix::Map(flat.data(), shape.rows(), shape.columns()));
     return Eigen::VectorXd::Map(result.data(), result.size());
   };
-  return claim;
+  return promise;
 }
 
 /// Checks that `y` holds `exact(x)` for every value of the symbols of `x`, with those symbols fixed in `y` too: entry
 /// by entry, and along random directions, which catch an error symbol that is wrongly shared.
 template <Zonotope Z>
 void check_holds(const Z& x, const Z& y, const Exact& exact, std::mt19937& random) {
-  Claim claim = claim_about(x, exact);
-  claim.directions.resize(y.size() + 8, y.size());
-  claim.directions << Matrix::Identity(y.size(), y.size()), random_matrix(8, y.size(), random);
+  Promise promise = promise_about(x, exact);
+  promise.directions.resize(y.size() + 8, y.size());
+  promise.directions << Matrix::Identity(y.size(), y.size()), random_matrix(8, y.size(), random);
 
-  std::tie(claim.y0, claim.Y, claim.slack) =
-      affine_map(linear(reshape(y, {y.size()}), claim.directions), claim.origins);
-  REQUIRE(claim.exact(claim.x0).size() == y.size());
-  REQUIRE(claim.slack.allFinite());
-  CHECK(worst_violation(claim, random()) <= tolerance<typename Z::Scalar>);
+  std::tie(promise.y0, promise.Y, promise.slack) =
+      affine_map(linear(reshape(y, {y.size()}), promise.directions), promise.origins);
+  REQUIRE(promise.exact(promise.x0).size() == y.size());
+  REQUIRE(promise.slack.allFinite());
+  CHECK(worst_violation(promise, random()) <= tolerance<typename Z::Scalar>);
 }
 
 /// Runs `check_holds` on seeded operands of every norm, style and width. A point must also stay a point.

@@ -75,7 +75,7 @@ Matrix to_matrix(const Tensor<B>& tensor) {
 
 template <Zonotope Z>
 Matrix half_widths(const Z& z) {
-  const auto [lower, upper] = bounds(z);
+  const auto [lower, upper] = bounds(Z(form_of(z)));
   return (to_matrix(upper) - to_matrix(lower)) / 2;
 }
 
@@ -101,9 +101,10 @@ inline void check_close(const Matrix& actual, const Matrix& expected, double wit
   CHECK(((actual - expected).array().abs() <= within).all());
 }
 
+/// Of the zonotope alone, without its known range.
 template <Zonotope Z>
 void check_bounds(const Z& z, Index entry, double lower, double upper, double within = 1e-9) {
-  const auto found = bounds(z);
+  const auto found = bounds(Z(form_of(z)));
   check_close(found.lower[entry], lower, within);
   check_close(found.upper[entry], upper, within);
 }

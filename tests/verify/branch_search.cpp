@@ -38,7 +38,8 @@ struct ParabolaBounds final : detail::BranchBounds<Stretch, double> {
 };
 
 TEST_CASE("a search proves, refutes or gives up, in any order and with batches of any size", "[verify]") {
-  const SearchPlan plan{.batch = GENERATE(1, 4), .room = GENERATE(SearchPlan::depth_first, 2, SearchPlan::best_first)};
+  const SearchPlan plan{.batch = GENERATE(1, 4),
+                        .room = GENERATE(as<Index>(), SearchPlan::depth_first, 2, SearchPlan::best_first)};
   const auto decide = [&](double height) {
     ParabolaBounds bounds(height);
     const Halves splits;

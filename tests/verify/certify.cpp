@@ -70,13 +70,13 @@ TEST_CASE("on random networks, no point of a region has a margin below the bound
     const double bound = certify(exact.on<Float64>(), input, ball, radius, label, schedule).margin;
     visit_norm(ball.norm, [&]<Norm P>(P) {
       const auto x = region<MultiNormZonotope<Float64, P>>(input, ball, radius);
-      Claim claim = claim_about(x, exact);
-      claim.directions = -Matrix::Identity(3, 3)({(label + 1) % 3, (label + 2) % 3}, Eigen::indexing::all);
-      claim.directions.col(label).setOnes();
-      claim.Y.setZero(2, claim.X.cols());
-      claim.slack = Eigen::Vector2d(100, 100);
-      claim.y0 = Eigen::Vector2d(bound + 100, bound + 100);
-      if (bound > -50) CHECK(worst_violation(claim, seed) <= 1e-13);
+      Promise promise = promise_about(x, exact);
+      promise.directions = -Matrix::Identity(3, 3)({(label + 1) % 3, (label + 2) % 3}, Eigen::indexing::all);
+      promise.directions.col(label).setOnes();
+      promise.Y.setZero(2, promise.X.cols());
+      promise.slack = Eigen::Vector2d(100, 100);
+      promise.y0 = Eigen::Vector2d(bound + 100, bound + 100);
+      if (bound > -50) CHECK(worst_violation(promise, seed) <= 1e-13);
     });
   }
 }

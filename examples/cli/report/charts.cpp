@@ -139,7 +139,7 @@ Markup charts(const Runs& runs) {
   std::map<std::string, std::vector<Series>> by_axis;
   for (const StoredRun& run : runs) {
     const std::string threat = threat_of(run);
-    if (!option_of(run, "norm").empty() && !run.results.empty())
+    if (!option_of(run, "norm").empty() && !run.results.empty() && run.header.command != "bounds")
       by_axis[threat.substr(0, threat.find(' ')) +
               (run.header.image_shape.empty() ? " radius around a word" : " radius around an input")]
           .push_back(series_of(run));

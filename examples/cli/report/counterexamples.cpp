@@ -46,7 +46,7 @@ Markup changed_input(const Result& result, const RunHeader& header) {
     if (i < std::ssize(swapped) && swapped[i] != own) {
       words += tag("del", own) + " " + tag("mark", swapped[i]) + " ";
     } else {
-      words += (i == result.position ? tag("mark", own) : Markup(own)) + " ";
+      words += (std::ranges::count(result.moved(), i) > 0 ? tag("mark", own) : Markup(own)) + " ";
     }
   }
   return words;
@@ -61,13 +61,12 @@ Markup counterexamples(const Runs& runs) {
     for (const Result& result : run.results) {
       if (!result.witness || ++count > most_shown) continue;
       const auto& classes = run.header.classes;
-      rows += tag("tr", tag("th", styled("span", "key " + colour_of(run, runs), title_of(run, runs))) +
-                            tag("td", std::to_string(result.index)) +
-                            tag("td", class_name(classes, result.prediction ? std::optional(result.prediction->label)
-                                                                            : std::nullopt)) +
-                            tag("td", class_name(classes, result.witness->prediction.label)) +
-                            tag("td", number(result.witness->distance)) +
-                            styled("td", "text", changed_input(result, run.header)));
+      rows +=
+          tag("tr", tag("th", styled("span", "key " + colour_of(run, runs), title_of(run, runs))) +
+                        tag("td", std::to_string(result.index)) + tag("td", class_name(classes, result.predicted())) +
+                        tag("td", class_name(classes, class_in(result.witness->prediction))) +
+                        tag("td", number(result.witness->distance)) +
+                        styled("td", "text", changed_input(result, run.header)));
     }
   }
   if (count == 0) return {};

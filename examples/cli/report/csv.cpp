@@ -20,13 +20,19 @@ std::string number_cell(const std::optional<T>& value) {
   return value && std::isfinite(static_cast<double>(*value)) ? one_line(*value) : "";
 }
 
+/// In JSON.
+template <class T>
+std::string list_cell(const std::vector<T>& values) {
+  return values.empty() ? "" : text_cell(one_line(values));
+}
+
 }  // namespace
 
 std::string csv_of(const Runs& runs) {
   std::string text =
       "file,model,method,threat,norm,index,position,token,sentence,label,prediction,verdict,margin,radius,"
       "attack_radius,counterexample,uncovered_synonyms,passes,arithmetic,timed_out,memory_limited,seconds,error,"
-      "inference,unbounded_at\r\n";
+      "inference,unbounded_at,positions,lower,upper\r\n";
   for (const StoredRun& run : runs) {
     for (const Result& r : run.results) {
       const Index uncovered = r.uncovered_synonyms();
@@ -37,10 +43,10 @@ std::string csv_of(const Runs& runs) {
                                       text_cell(option_of(run, "norm")),
                                       std::to_string(r.index),
                                       number_cell(r.position),
-                                      text_cell(r.position ? r.tokens[*r.position] : ""),
+                                      text_cell(r.moved_token()),
                                       text_cell(sentence_of(r.tokens)),
                                       number_cell(r.label),
-                                      r.prediction ? std::to_string(r.prediction->label) : "",
+                                      number_cell(r.predicted()),
                                       std::string(r.verdict ? name_of(*r.verdict) : ""),
                                       number_cell(r.margin),
                                       number_cell(r.radius),
@@ -53,9 +59,12 @@ std::string csv_of(const Runs& runs) {
                                       one_line(r.memory_limited),
                                       one_line(r.seconds),
                                       text_cell(r.error),
-                                      std::string(r.is_failure() ? "" : name_of_numbers(r.inference))})
+                                      std::string(r.is_failure() ? "" : name_of_numbers(r.inference)),
+                                      text_cell(r.unbounded_at),
+                                      list_cell(r.positions),
+                                      list_cell(r.ranges.lower)})
         text += cell + ',';
-      text += text_cell(r.unbounded_at) + "\r\n";
+      text += list_cell(r.ranges.upper) + "\r\n";
     }
   }
   return text;

@@ -48,13 +48,13 @@ Markup shaded(const Line& line, const Runs& runs, const Ranges& ranges) {
   const Result& first = *line.results.front();
   std::vector<const Result*> at(first.tokens.size());
   for (const Result* result : line.results) {
-    if (result->position) at[*result->position] = result;
+    for (const Index position : result->moved()) at[position] = result;
   }
   Markup words;
   for (std::size_t i = 0; i < at.size(); ++i) {
     if (at[i] || (i > 0 && i + 1 < at.size())) words += word(first.tokens[i], at[i], *line.run, ranges);
   }
-  if (!first.position && first.verdict) {
+  if (first.moved().empty() && first.verdict) {
     const Index uncovered = first.uncovered_synonyms();
     const std::string extent = first.sentences ? *first.sentences + " sentences" : "";
     words += styled(
@@ -62,7 +62,7 @@ Markup shaded(const Line& line, const Runs& runs, const Ranges& ranges) {
         name_of(*first.verdict) +
             tag("small", extent + (uncovered > 0 ? "; synonyms not covered: " + std::to_string(uncovered) : "")));
   }
-  const std::string answer = first.prediction ? class_name(line.run->header.classes, first.prediction->label) : "-";
+  const std::string answer = class_name(line.run->header.classes, first.predicted());
   return tag("tr", tag("th", styled("span", "key " + colour_of(*line.run, runs), title_of(*line.run, runs))) +
                        styled("td", "note", answer) + tag("td", words));
 }

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <filesystem>
+#include <map>
 #include <numeric>
 #include <set>
 
@@ -23,6 +24,29 @@ std::string arithmetic_of(const StoredRun& run) {
   return all.empty() ? "-" : joined(all, [](Arithmetic each) { return std::string(name_of(each)); });
 }
 
+/// What is claimed, unless it is that the label stays first.
+std::string claim_of(const StoredRun& run) {
+  std::vector<std::string> parts;
+  for (const char* key : {"within", "top", "threshold", "read"}) {
+    if (!option_of(run, key).empty()) parts.push_back(key + (' ' + option_of(run, key)));
+  }
+  return parts.empty() ? "-" : joined(parts, std::identity());
+}
+
+/// How many sentences are certified at every word, in a run that takes their words in turn. It may have been cut short.
+std::string at_every_word(const StoredRun& run) {
+  if (!option_of(run, "position").empty() || option_of(run, "threat") != "ball") return "-";
+  std::map<Index, Index> words_left;
+  for (const Result& result : run.results) {
+    if (result.tokens.empty() || !result.verdict) continue;
+    const bool is_pair = std::ranges::count(result.tokens, "[SEP]") > 1;
+    Index& left = words_left.try_emplace(result.index, std::ssize(result.tokens) - (is_pair ? 3 : 2)).first->second;
+    if (result.verdict == Verdict::certified) --left;
+  }
+  const auto whole = std::ranges::count_if(words_left, [](const auto& sentence) { return sentence.second <= 0; });
+  return words_left.empty() ? "-" : std::to_string(whole);
+}
+
 std::vector<std::string> figures_of(const StoredRun& run, const Runs& runs) {
   const auto& results = run.results;
   const auto count = [&](auto wanted) { return std::count_if(results.begin(), results.end(), wanted); };
@@ -30,30 +54,33 @@ std::vector<std::string> figures_of(const StoredRun& run, const Runs& runs) {
   const auto verdicts = [&](Verdict verdict) {
     return count([=](const Result& result) { return result.verdict == verdict; });
   };
-  std::vector<double> radii, attacks;
+  std::vector<double> radii, attacks, widths;
   double seconds = 0;
   std::set<Index> inputs;
   for (const Result& result : results) {
     seconds += result.seconds;
     inputs.insert(result.index);
+    if (!result.ranges.lower.empty()) widths.push_back(result.widest_range());
     if (run.header.command != "radius" || result.verdict == Verdict::misclassified) continue;
     if (result.radius) radii.push_back(*result.radius);
     if (result.attack_radius) attacks.push_back(*result.attack_radius);
   }
   const Index certified = verdicts(Verdict::certified);
-  const bool certifies = run.header.command != "predict" && !results.empty();
+  const bool certifies = run.header.command != "predict" && run.header.command != "bounds" && !results.empty();
   std::filesystem::path model = run.header.model;
   if (!model.has_filename()) model = model.parent_path();
   return {title_of(run, runs),
           model.filename(),
           threat_of(run),
-          certifies ? option_of(run, "method") : "-",
+          claim_of(run),
+          certifies || !widths.empty() ? option_of(run, "method") : "-",
           option_of(run, "inference").empty() ? "real" : option_of(run, "inference"),
           arithmetic_of(run),
           std::to_string(inputs.size()) +
               (std::ssize(inputs) < run.header.inputs ? " of " + std::to_string(run.header.inputs) : ""),
           std::to_string(results.size()),
           certifies ? std::to_string(certified) + " (" + number(100.0 * certified / std::ssize(results)) + "%)" : "-",
+          at_every_word(run),
           tally(verdicts(Verdict::falsified)),
           tally(verdicts(Verdict::unknown)),
           tally(verdicts(Verdict::misclassified)),
@@ -63,6 +90,9 @@ std::vector<std::string> figures_of(const StoredRun& run, const Runs& runs) {
           radii.empty() ? "-" : bound(std::ranges::min(radii)),
           bound(mean_of(radii)),
           number(mean_of(attacks)),
+          widths.empty()                         ? "-"
+          : std::isinf(std::ranges::max(widths)) ? "unbounded"
+                                                 : upper_bound(std::ranges::max(widths)),
           number(seconds, seconds < 1000 ? 3 : 9)};
 }
 
@@ -89,10 +119,11 @@ std::string sentence_of(const std::vector<std::string>& tokens) {
 }
 
 std::vector<std::vector<std::string>> overview(const Runs& runs) {
-  std::vector<std::vector<std::string>> rows{{"run", "model", "threat", "method", "inference", "arithmetic", "inputs",
-                                              "results", "certified", "falsified", "unknown", "misclassified", "errors",
-                                              "limited", "partly covered", "least radius", "mean radius", "mean attack",
-                                              "seconds"}};
+  std::vector<std::vector<std::string>> rows{
+      {"run",         "model",         "threat",       "claim",     "method",         "inference",
+       "arithmetic",  "inputs",        "results",      "certified", "at every word",  "falsified",
+       "unknown",     "misclassified", "errors",       "limited",   "partly covered", "least radius",
+       "mean radius", "mean attack",   "widest range", "seconds"}};
   for (const StoredRun& run : runs) rows.push_back(figures_of(run, runs));
   for (Index column = std::ssize(rows[0]) - 1; column > 0; --column) {
     if (std::any_of(rows.begin() + 1, rows.end(), [&](const auto& row) { return row[column] != "-"; })) continue;

@@ -9,7 +9,9 @@
 #include <deept/io/image_folder.hpp>
 #include <deept/io/model_folder.hpp>
 
+#include "../format.hpp"
 #include "../names.hpp"
+#include "../option_values.hpp"
 
 namespace cli {
 namespace {
@@ -91,6 +93,7 @@ Json options_of(const Settings& s, const Settings& suited) {
   const bool bounds = s.command != Command::predict;
   add_given("text", s.text);
   add_given("text_pair", s.text_pair);
+  add("ids", !s.ids.empty(), joined(s.ids, [](Index id) { return std::to_string(id); }));
   add_given("label", s.label);
   if (s.data) options["data_sha256"] = hash_of_data(*s.data);
   if (s.labels) options["labels_sha256"] = hash_of_file(*s.labels);
@@ -104,8 +107,16 @@ Json options_of(const Settings& s, const Settings& suited) {
   add("not_pixels", s.not_pixels);
   add("threat", bounds, s.synonyms ? "synonyms" : "ball");
   add("norm", bounds && !s.synonyms, name_of(s.norm));
-  add("radius", s.command == Command::certify && !s.synonyms, s.radius);
-  add_given("position", s.position);
+  add("radius", (s.command == Command::certify || s.command == Command::bounds) && !s.synonyms, s.radius);
+  add("position", !s.positions.empty(),
+      s.positions.size() == 1 ? Json(s.positions[0]) : Json(format_indices(s.positions)));
+  add("features", !suited.features.empty(), format_indices(suited.features));
+  if (s.scale_file) options["scale_sha256"] = hash_of_file(*s.scale_file);
+  add_given("within", s.within);
+  add("top", s.top > 1, s.top.value_or(1));
+  add_given("threshold", s.threshold);
+  add_given("read", s.read);
+  add_given("output_name", s.output_name);
   add("clip", s.clip);
   add("region", s.synonyms, s.box ? "box" : "hull");
   add("enumerate", s.enumerate);
@@ -129,17 +140,12 @@ Json options_of(const Settings& s, const Settings& suited) {
 
 RunHeader header_of(const Settings& given, const Session& session) {
   const auto shape = session.form().image_shape();
-  const Command command = given.command;
   Json options = options_of(given, session.settings());
   if (const auto inference = session.model().inference) options["inference"] = name_of(*inference);
-  return {DEEPT_VERSION,
-          command == Command::predict ? "predict" : command == Command::certify ? "certify" : "radius",
-          given.model,
-          hash_of_model(session.model()),
-          std::move(options),
-          session.inputs().count,
-          session.class_names(),
-          shape ? shape->extents() : std::vector<Index>()};
+  return {DEEPT_VERSION,         name_of(given.command),
+          given.model,           hash_of_model(session.model()),
+          std::move(options),    session.inputs().count,
+          session.class_names(), shape ? shape->extents() : std::vector<Index>()};
 }
 
 }  // namespace cli

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "../array_inputs.hpp"
 #include "../inputs.hpp"
 #include "runtime/runner.hpp"
 
@@ -9,9 +10,9 @@ namespace cli {
 class Session {
  public:
   explicit Session(const Settings& given)
-      : loaded_(given),
-        settings_(suited(given, loaded_)),
-        inputs_(open_inputs(settings_, model(), form(), class_names())),
+      : settings_(with_array_shapes(given)),
+        loaded_(settings_),
+        inputs_(open_inputs(suited_settings(), model(), form(), class_names())),
         runner_(settings_, loaded_) {}
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
@@ -27,14 +28,16 @@ class Session {
   void run(const Job& job, const Emit& emit) const { runner_.run(job, inputs_.at(job.index), emit); }
 
  private:
-  static Settings suited(Settings settings, const LoadedModel& model) {
-    model.suit(settings);
-    if (model.is_wide() && !settings.jobs) settings.jobs = 1;
-    return settings;
+  /// Sets what the command line leaves to the model.
+  const Settings& suited_settings() {
+    loaded_.suit(settings_);
+    if (loaded_.is_wide() && !settings_.jobs) settings_.jobs = 1;
+    if (settings_.scale_file) settings_.scale = read_scale(settings_, model(), form());
+    return settings_;
   }
 
-  LoadedModel loaded_;
   Settings settings_;
+  LoadedModel loaded_;
   Inputs inputs_;
   Runner runner_;
 };

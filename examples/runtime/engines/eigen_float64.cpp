@@ -30,32 +30,42 @@ class NetworkReference final : public Reference {
     return model_.embed(ids, second);
   }
 
-  bool is_misclassified(const Values& input, Index label) const override {
-    return deept::is_misclassified(network_, {input.shape, input.numbers}, label);
+  bool is_misclassified(const Values& input, const deept::Claim& claim) const override {
+    return deept::is_misclassified(network_, {input.shape, input.numbers}, claim);
+  }
+
+  deept::Claim stays_within(const Values& input, double distance) const override {
+    return deept::stays_within(network_, {input.shape, input.numbers}, distance);
+  }
+
+  deept::OutputRanges attack_outputs(const Values& input, const deept::Perturbation& perturbation,
+                                     double radius) const override {
+    return deept::attack_outputs(network_, {input.shape, input.numbers}, perturbation, radius);
   }
 
   std::optional<deept::Counterexample> attack(const Values& input, const deept::Perturbation& perturbation,
-                                              double radius, Index label) const override {
-    return deept::attack(network_, {input.shape, input.numbers}, perturbation, radius, label);
+                                              double radius, const deept::Claim& claim) const override {
+    return deept::attack(network_, {input.shape, input.numbers}, perturbation, radius, claim);
   }
 
   std::optional<deept::Counterexample> nearest_attack(const Values& input, const deept::Perturbation& perturbation,
-                                                      double start, Index label) const override {
-    return deept::nearest_attack(network_, {input.shape, input.numbers}, perturbation, start, label);
+                                                      double start, const deept::Claim& claim) const override {
+    return deept::nearest_attack(network_, {input.shape, input.numbers}, perturbation, start, claim);
   }
 
-  std::optional<deept::SubstitutionCounterexample> attack(const deept::Substitutions& set, Index label) const override {
-    return deept::attack(network_, set, label);
+  std::optional<deept::SubstitutionCounterexample> attack(const deept::Substitutions& set,
+                                                          const deept::Claim& claim) const override {
+    return deept::attack(network_, set, claim);
   }
 
-  deept::Enumeration enumerate(const deept::Substitutions& set, Index label) const override {
-    return deept::enumerate(network_, set, label);
+  deept::Enumeration enumerate(const deept::Substitutions& set, const deept::Claim& claim) const override {
+    return deept::enumerate(network_, set, claim);
   }
 
-  deept::SubstitutionDecision decide(const deept::Substitutions& set, Index label, const Engine& engine,
+  deept::SubstitutionDecision decide(const deept::Substitutions& set, const deept::Claim& claim, const Engine& engine,
                                      double seconds) const override {
     return deept::decide(
-        network_, set, label, [&](const deept::Substitutions& part) { return engine.certify(part, label); }, seconds);
+        network_, set, claim, [&](const deept::Substitutions& part) { return engine.certify(part, claim); }, seconds);
   }
 
  private:

@@ -13,7 +13,7 @@
 
 namespace runtime {
 
-/// An ONNX classifier, from raw pixels if its folder says how to normalise them.
+/// An ONNX model, from raw pixels if its folder says how to normalise them.
 template <deept::Backend B>
 struct GraphNetwork {
   using BackendType = B;

@@ -20,8 +20,8 @@ void require_lipschitz_norm(const Request& request) {
 }
 
 /// What `--method lipschitz` works out once, before any input.
-struct Constants {
-  Constants(const deept::HostMonDeq& model, deept::NormKind norm, double seconds)
+struct LipschitzConstants {
+  LipschitzConstants(const deept::HostMonDeq& model, deept::NormKind norm, double seconds)
       : closed_form(deept::closed_form_lipschitz_constant(model, norm)),
         whole(deept::lipschitz_constant(model, norm, seconds / 4)),
         by_closed_form(deept::MarginConstants::from_constant(model, norm, closed_form)),
@@ -36,14 +36,15 @@ class HostMethod final : public MonDeqMethod {
   HostMethod(deept::HostMonDeq model, const Request& request)
       : model_(std::move(model)),
         request_(request),
-        perturbation_{.norm = request.norm, .clip = request.clip},
+        perturbation_(perturbation_of(request, request.positions)),
         seconds_(request.timeout.value_or(request.method == "tight" ? default_branching_seconds : HUGE_VAL)) {
     if (request.method != "lipschitz") return;
     require_lipschitz_norm(request);
+    if (!request.scale.empty()) fail("--method lipschitz takes no --scale");
     constants_.emplace(model_, request.norm, seconds_);
   }
 
-  void certify(const Values& input, Result& result) const override { run(input, seconds_, result); }
+  void certify(const Values& input, Index label, Result& result) const override { run(input, label, seconds_, result); }
 
   /// A program stops once its sign is known, so the size of a margin says nothing of where the root is, and the search
   /// is given the sign alone. No pass may use more than an eighth of the time, since those near the root are slowest.
@@ -52,9 +53,8 @@ class HostMethod final : public MonDeqMethod {
     bool timed_out = false;
     const auto sign_at = [&](double radius) {
       Result pass;
-      pass.label = label;
       pass.radius = radius;
-      run(input, seconds_ / 8, pass);
+      run(input, label, seconds_ / 8, pass);
       timed_out = timed_out || pass.timed_out;
       if (pass.verdict != Verdict::certified) return -HUGE_VAL;
       margin = *pass.margin;
@@ -65,10 +65,9 @@ class HostMethod final : public MonDeqMethod {
   }
 
  private:
-  void run(const Values& values, double seconds, Result& result) const {
+  void run(const Values& values, Index label, double seconds, Result& result) const {
     const Stopwatch watch;
     const deept::HostTensor input(values.shape, values.numbers);
-    const Index label = *result.label;
     const double radius = *result.radius;
     result.passes = 1;
     if (constants_) {
@@ -100,7 +99,7 @@ class HostMethod final : public MonDeqMethod {
   Request request_;
   deept::Perturbation perturbation_;
   double seconds_;
-  std::optional<Constants> constants_;
+  std::optional<LipschitzConstants> constants_;
 };
 
 }  // namespace
@@ -109,8 +108,11 @@ std::unique_ptr<MonDeqMethod> load_mondeq_method(const deept::ModelFolder& folde
   const bool is_mondeq = folder.type() == "mondeq";
   if (needs_mondeq(request) && !is_mondeq)
     fail("--method ", request.method, " needs a monDEQ, but the model's type is '", folder.type(), "'");
-  if (!is_mondeq || request.command == Command::predict || !(needs_mondeq(request) || request.method == "tight"))
-    return nullptr;
+  const bool is_about_label = !asks_for_sizes(request) && !request.threshold && request.top.value_or(1) == 1;
+  if (needs_mondeq(request) && !is_about_label)
+    fail("--method ", request.method, " certifies only that the label stays first");
+  if (!is_mondeq || request.command == Command::predict || !is_about_label) return nullptr;
+  if (!needs_mondeq(request) && request.method != "tight") return nullptr;
   return std::make_unique<HostMethod>(load(folder), request);
 }
 

@@ -28,28 +28,33 @@ class NetworkEngine final : public Engine {
   }
 
   deept::CertifiedMargin certify(const Values& input, const deept::Perturbation& perturbation,
-                                 Index label) const override {
-    return deept::certify(network_, {input.shape, input.numbers}, perturbation, request_.radius, label,
+                                 const deept::Claim& claim) const override {
+    return deept::certify(network_, {input.shape, input.numbers}, perturbation, request_.radius, claim,
                           request_.schedule);
   }
 
-  deept::CertifiedMargin certify(const deept::Substitutions& set, Index label) const override {
+  deept::CertifiedMargin certify(const deept::Substitutions& set, const deept::Claim& claim) const override {
     if constexpr (deept::Float64Network<N>) {
-      if (request_.schedule.rigorous) return certify_in<deept::Rigorous<B>>(set, label);
+      if (request_.schedule.rigorous) return certify_in<deept::Rigorous<B>>(set, claim);
     }
-    return certify_in<B>(set, label);
+    return certify_in<B>(set, claim);
   }
 
-  deept::CertifiedRadius radius(const Values& input, const deept::Perturbation& perturbation, Index label,
+  deept::CertifiedRadius radius(const Values& input, const deept::Perturbation& perturbation, const deept::Claim& claim,
                                 const deept::RadiusSearch& search) const override {
     if constexpr (deept::Float64Network<N>) {
       if (scout_) {
-        return deept::scouted_radius(*scout_, network_, {input.shape, input.numbers}, perturbation, label,
+        return deept::scouted_radius(*scout_, network_, {input.shape, input.numbers}, perturbation, claim,
                                      request_.schedule, search);
       }
     }
-    return deept::certified_radius(network_, {input.shape, input.numbers}, perturbation, label, request_.schedule,
+    return deept::certified_radius(network_, {input.shape, input.numbers}, perturbation, claim, request_.schedule,
                                    search);
+  }
+
+  deept::OutputBounds bounds(const Values& input, const deept::Perturbation& perturbation) const override {
+    return deept::output_bounds(network_, {input.shape, input.numbers}, perturbation, request_.radius,
+                                request_.schedule);
   }
 
   std::vector<deept::Explanation> explain(const Values& input, const deept::Perturbation& perturbation,
@@ -68,15 +73,15 @@ class NetworkEngine final : public Engine {
 
  private:
   template <deept::Backend A>
-  deept::CertifiedMargin certify_in(const deept::Substitutions& set, Index label) const {
+  deept::CertifiedMargin certify_in(const deept::Substitutions& set, const deept::Claim& claim) const {
     const bool tight = request_.schedule.defaults.method == deept::Method::tight;
     const deept::Schedule& schedule = request_.schedule;
-    if (request_.box) return deept::certify(network_, set.box<A>(), label, schedule);
-    const deept::CertifiedMargin hull = deept::certify(network_, set.hull<A>(), label, schedule);
+    if (request_.box) return deept::certify(network_, set.box<A>(), claim, schedule);
+    deept::CertifiedMargin hull = deept::certify(network_, set.hull<A>(), claim, schedule);
     if (hull.margin > 0 || hull.timed_out || tight) return hull;
     // A word's ball is symmetric, so it can reach outside the box, and the paper's methods have no branching to
     // recover.
-    deept::CertifiedMargin box = deept::certify(network_, set.box<A>(), label, schedule);
+    deept::CertifiedMargin box = deept::certify(network_, set.box<A>(), claim, schedule);
     box.margin = std::max(hull.margin, box.margin);
     if (box.margin > -HUGE_VAL) box.unbounded_at.clear();
     box.passes += hull.passes;

@@ -8,6 +8,7 @@
 #include <deept/backend/rigorous.hpp>
 #include <deept/backend/standard_arithmetic.hpp>
 #include <deept/backend/tensor.hpp>
+#include <deept/domain/storage/known_ranges.hpp>
 #include <deept/domain/storage/regions.hpp>
 #include <deept/domain/storage/traced_value.hpp>
 
@@ -60,6 +61,12 @@ class MultiNormZonotope {
     return started(detail::ball_form("ball_around_each_row", centre, rows, radius, P::kind, true));
   }
 
+  /// A ball that is stretched to reach `radii[e]` along each entry, so that an entry with 0 is fixed. With several
+  /// `balls`, each of so many equal runs of the entries has its own.
+  static MultiNormZonotope stretched_ball(const Tensor<B>& centre, const std::vector<double>& radii, Index balls = 1) {
+    return started(detail::stretched_form("stretched_ball", centre, radii, P::kind, balls));
+  }
+
   /// Every array between `lower` and `upper`, whatever `P` is. Throws if there is none.
   static MultiNormZonotope box(const Tensor<B>& lower, const Tensor<B>& upper) {
     return started(detail::box_form(lower, upper));
@@ -84,6 +91,9 @@ class MultiNormZonotope {
                            "rigorous arithmetic needs a thread that rounds to nearest and keeps subnormal numbers; "
                            "hold a deept::StandardArithmetic");
   }
+  explicit MultiNormZonotope(detail::Ranged<B> value) : MultiNormZonotope(std::move(value.form)) {
+    known_ = std::move(value.known);
+  }
   MultiNormZonotope(const Shape& shape, detail::TracedValue value) : form_{shape, {}}, traced_(std::move(value)) {}
   friend const detail::AffineForm<B>& form_of(const MultiNormZonotope& z) {
     z.traced_.require_numbers();
@@ -92,6 +102,11 @@ class MultiNormZonotope {
   friend detail::AffineForm<B> form_of(MultiNormZonotope&& z) {
     z.traced_.require_numbers();
     return std::move(z.form_);
+  }
+  friend const detail::KnownRanges& known_ranges_of(const MultiNormZonotope& z) { return z.known_; }
+  friend detail::Ranged<B> ranged(MultiNormZonotope z) {
+    z.traced_.require_numbers();
+    return {std::move(z.form_), std::move(z.known_)};
   }
   friend const detail::TracedValue& traced_value_of(const MultiNormZonotope& z) { return z.traced_; }
 
@@ -102,6 +117,7 @@ class MultiNormZonotope {
   }
 
   detail::AffineForm<B> form_;
+  detail::KnownRanges known_;
   detail::TracedValue traced_;
 };
 

@@ -62,6 +62,9 @@ struct Schedule {
   bool few_symbols_first = true;
   /// Whether `certify` and `certified_radius` account for rounding, which takes a float64 network.
   bool rigorous = false;
+  /// Whether a final sigmoid, clamp, softmax or the like gets its range from backward passes over its operand. The
+  /// verifiers turn this on where the question is about an output's own size.
+  bool tunes_last_steps = false;
   /// The passes that a traced network goes without.
   Passes skipped_passes;
   /// If set, is asked after each layer whether to stop. `certify` then returns what it has, as timed out.

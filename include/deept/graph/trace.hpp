@@ -48,6 +48,7 @@ inline bool can_join(const Tape& tape, const Schedule& schedule) {
 
 /// `propagate`, unless `x` is traced and the network has `static constexpr bool traceable = false`.
 template <class N, Zonotope Z>
+// NOLINTNEXTLINE(performance-unnecessary-value-param): most networks take x by value, and reuse its memory
 Z steps_of(const N& network, Z x, const Schedule& schedule) {
   constexpr bool has_propagate = requires {
     { propagate(network, std::move(x), schedule) } -> std::same_as<Z>;

@@ -31,6 +31,8 @@ struct DataOptions {
   Scale scale = Scale::pixels;
   /// The model's classes, as for `parse_label`. They help to tell what looks like labels.
   std::vector<std::string> class_names = {};
+  /// Arrays of a .npz file that hold the model's other inputs, and so are not labels.
+  std::vector<std::string> other_inputs = {};
 
   bool wants_labels() const { return label_column != no_labels; }
 };

@@ -21,8 +21,8 @@ inline std::string listed(const std::vector<std::string>& names) {
 /// else the file declares them all, in the model's order, by names that the model does not use.
 inline std::vector<std::string> matched_names(const OnnxModel& model, const std::vector<VnnlibTensor>& declared,
                                               Side side) {
-  const auto own = side == input ? model.input_names() : model.output_names(),
-             others = side == input ? model.output_names() : model.input_names();
+  auto own = side == input ? model.input_names() : model.output_names();
+  const auto others = side == input ? model.output_names() : model.input_names();
   const char* kind = side == input ? "input" : "output";
   const auto is_used = [&](const VnnlibTensor& tensor) {
     return std::ranges::count(own, tensor.name) + std::ranges::count(others, tensor.name) > 0;

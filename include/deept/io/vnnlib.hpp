@@ -166,8 +166,8 @@ inline std::string format_witness(const VnnlibProperty& property, const std::vec
   detail::require(!inputs.empty() && std::ssize(inputs) == property.inputs && std::ssize(outputs) == property.outputs,
                   "format_witness: ", inputs.size(), " inputs and ", outputs.size(),
                   " outputs do not match the property's ", property.inputs, " and ", property.outputs);
-  const std::string text =
-      assignments(input, property.input_tensors, inputs) + assignments(output, property.output_tensors, outputs);
+  const std::string text = assignments(Side::input, property.input_tensors, inputs) +
+                           assignments(Side::output, property.output_tensors, outputs);
   return property.input_tensors.empty() ? '(' + text.substr(1, text.size() - 2) + ")\n" : text;
 }
 

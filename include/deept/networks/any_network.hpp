@@ -13,7 +13,7 @@ namespace detail {
 /// `x` under another norm tag, which no transformer reads.
 template <Zonotope To, Zonotope From>
 To retagged(From x) {
-  return is_traced(x) ? To(x.shape(), traced_value_of(x)) : To(form_of(std::move(x)));
+  return is_traced(x) ? To(x.shape(), traced_value_of(x)) : To(ranged(std::move(x)));
 }
 
 /// The type in which the network's own runtime takes an input: a graph says, and most others take float32.

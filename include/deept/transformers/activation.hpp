@@ -36,8 +36,9 @@ AffineForm<B> activate(AffineForm<B> x, Activation activation, const Options& op
 /// Applies `activation` to each entry. Only `tanh` reads `options`.
 template <Zonotope Z>
 Z activate(Z x, Activation activation, const Options& options = {}) {
-  if (detail::is_traced(x)) return detail::traced_step(detail::op::Activate{activation}, x, {options});
-  return Z(detail::activate(form_of(std::move(x)), activation, options));
+  const auto step = detail::op::Activate{activation};
+  if (detail::is_traced(x)) return detail::traced_step(step, x, {options});
+  return detail::limited(Z(detail::activate(form_of(std::move(x)), activation, options)), detail::range_of(step));
 }
 
 }  // namespace deept

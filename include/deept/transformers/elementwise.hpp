@@ -8,8 +8,8 @@
 #include <vector>
 
 #include <deept/domain/maps/linear_maps.hpp>
+#include <deept/transformers/common/ranges.hpp>
 #include <deept/transformers/relaxation.hpp>
-#include <deept/transformers/tracing/tape.hpp>
 
 namespace deept {
 namespace detail {
@@ -57,12 +57,16 @@ AffineForm<B> apply_bands(AffineForm<B> x, const Bands<B>& bands, std::string la
 template <class Relax>
 struct SameForEachEntry {
   Relax relax;
-  DEEPT_HD auto operator()(Index, double lower, double upper) const { return relax(lower, upper); }
+  Interval known = no_limits;
+
+  DEEPT_HD auto operator()(Index, double lower, double upper) const { return relax(held(lower), held(upper)); }
+  DEEPT_HD double held(double end) const { return end < known.low ? known.low : end > known.high ? known.high : end; }
 };
 
+/// The bands need only hold within `known`, the range of the true values of `x`.
 template <Backend B, class Relax>
-AffineForm<B> elementwise(AffineForm<B> x, Relax relax, std::string label) {
-  const Bands<B> bands = relax_entries(x.centre, radii(x), SameForEachEntry<Relax>{relax});
+AffineForm<B> elementwise(AffineForm<B> x, Relax relax, std::string label, const Interval& known = no_limits) {
+  const Bands<B> bands = relax_entries(x.centre, radii(x), SameForEachEntry<Relax>{relax, known});
   return apply_bands(std::move(x), bands, std::move(label));
 }
 
@@ -115,7 +119,8 @@ Z elementwise(Z x, Relax relax, std::string label = "elementwise") {
       });
     }
   }
-  return Z(detail::elementwise(form_of(std::move(x)), relax, std::move(label)));
+  const detail::Interval known = known_ranges_of(x).hull();
+  return Z(detail::elementwise(form_of(std::move(x)), relax, std::move(label), known));
 }
 
 }  // namespace deept

@@ -23,8 +23,9 @@ using ErfRelaxation = detail::SmoothRelaxation<detail::ErfCurve>;
 /// The error function. Adds one symbol an entry.
 template <Zonotope Z>
 Z erf(Z x) {
-  if (detail::is_traced(x)) return detail::traced_step(detail::op::Function::erf, x);
-  return elementwise(std::move(x), ErfRelaxation{}, "erf");
+  const auto step = detail::op::Function::erf;
+  if (detail::is_traced(x)) return detail::traced_step(step, x);
+  return detail::limited(elementwise(std::move(x), ErfRelaxation{}, "erf"), detail::range_of(step));
 }
 
 }  // namespace deept

@@ -34,8 +34,9 @@ struct ExpRelaxation {
 /// Adds one symbol an entry. An entry that overflows becomes unbounded.
 template <Zonotope Z>
 Z exp(Z x) {
-  if (detail::is_traced(x)) return detail::traced_step(detail::op::Function::exp, x);
-  return elementwise(std::move(x), ExpRelaxation{}, "exp");
+  const auto step = detail::op::Function::exp;
+  if (detail::is_traced(x)) return detail::traced_step(step, x);
+  return detail::limited(elementwise(std::move(x), ExpRelaxation{}, "exp"), detail::range_of(step));
 }
 
 }  // namespace deept

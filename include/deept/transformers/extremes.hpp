@@ -10,7 +10,7 @@ namespace deept {
 
 template <Zonotope Z>
 Z abs(Z x) {
-  return leaky_relu(std::move(x), -1);
+  return detail::limited(leaky_relu(std::move(x), -1), detail::not_negative);
 }
 
 /// The larger of each pair of entries, with NumPy's broadcasting. A huge loser does not blur the result.
@@ -29,19 +29,20 @@ Z min(Z a, Z b) {
 
 template <Zonotope Z>
 Z max(Z x, double least) {
-  return max(std::move(x), Z::point(TensorOf<Z>::constant({1}, least)));
+  const TensorOf<Z> limit = TensorOf<Z>::constant({1}, least);
+  return detail::limited(max(std::move(x), Z::point(limit)), {least, detail::infinity<double>});
 }
 
 template <Zonotope Z>
 Z min(Z x, double most) {
-  return -max(-std::move(x), -most);
+  return detail::limited(-max(-std::move(x), -most), {-detail::infinity<double>, most});
 }
 
 /// Throws unless the limits are finite and in order.
 template <Zonotope Z>
 Z clamp(Z x, double least, double most) {
   detail::require(least <= most, "clamp: least ", least, " must not be above most ", most);
-  return min(max(std::move(x), least), most);
+  return detail::limited(min(max(std::move(x), least), most), {least, most});
 }
 
 }  // namespace deept

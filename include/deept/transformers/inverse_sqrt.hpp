@@ -23,8 +23,9 @@ struct InverseSqrtRelaxation {
 /// becomes unbounded.
 template <Zonotope Z>
 Z inverse_sqrt(Z x) {
-  if (detail::is_traced(x)) return detail::traced_step(detail::op::Function::inverse_sqrt, x);
-  return elementwise(std::move(x), InverseSqrtRelaxation{}, "inverse_sqrt");
+  const auto step = detail::op::Function::inverse_sqrt;
+  if (detail::is_traced(x)) return detail::traced_step(step, x);
+  return detail::limited(elementwise(std::move(x), InverseSqrtRelaxation{}, "inverse_sqrt"), detail::range_of(step));
 }
 
 }  // namespace deept

@@ -3,9 +3,9 @@
 #include <cmath>
 #include <utility>
 
+#include <deept/transformers/common/ranges.hpp>
 #include <deept/transformers/exp.hpp>
 #include <deept/transformers/pooling.hpp>
-#include <deept/transformers/tracing/tape.hpp>
 
 namespace deept {
 namespace detail {
@@ -55,8 +55,9 @@ AffineForm<B> log_softmax(AffineForm<B> x) {
 /// their differences, and so a classifier's margins, are exactly those of `x`.
 template <Zonotope Z>
 Z log_softmax(Z x) {
-  if (detail::is_traced(x)) return detail::traced_step(detail::op::LogSoftmax{}, x);
-  return Z(detail::log_softmax(form_of(std::move(x))));
+  const auto step = detail::op::LogSoftmax{};
+  if (detail::is_traced(x)) return detail::traced_step(step, x);
+  return detail::limited(Z(detail::log_softmax(form_of(std::move(x)))), detail::range_of(step));
 }
 
 }  // namespace deept

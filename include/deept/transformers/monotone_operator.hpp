@@ -100,7 +100,7 @@ class MonotoneOperator {
                     "I - (W + W') / 2 is ", m, ", and must be above ", 1e-9 * norm);
     Eigen::MatrixXd shifted = M / norm;
     shifted.diagonal().array() += 1;
-    return MonotoneOperator({M, detail::inverted(std::move(shifted)), m, norm, error});
+    return MonotoneOperator({M, detail::inverted(shifted), m, norm, error});
   }
 
   explicit MonotoneOperator(State state) : state_(std::make_shared<const State>(std::move(state))) {}

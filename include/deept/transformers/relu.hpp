@@ -67,8 +67,9 @@ AffineForm<B> relu(AffineForm<B> x) {
 /// `max(x, 0)`. Adds one symbol for each entry that can take both signs.
 template <Zonotope Z>
 Z relu(Z x) {
-  if (detail::is_traced(x)) return detail::traced_step(detail::op::Activate{Activation::relu}, x);
-  return Z(detail::relu(form_of(std::move(x))));
+  const auto step = detail::op::Activate{Activation::relu};
+  if (detail::is_traced(x)) return detail::traced_step(step, x);
+  return detail::limited(Z(detail::relu(form_of(std::move(x)))), detail::range_of(step));
 }
 
 }  // namespace deept

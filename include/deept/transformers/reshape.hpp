@@ -17,7 +17,7 @@ namespace detail {
 template <Zonotope Z>
 Z gathered(const Z& x, const Ids& source, const Shape& shape) {
   if (is_traced(x)) return traced_step<Z>(op::Gather{source}, {x}, shape);
-  return Z(gather(form_of(x), source, shape));
+  return Z(Ranged<BackendOf<Z>>{gather(form_of(x), source, shape), known_ranges_of(x).gathered(source)});
 }
 
 /// For index `(i_0, i_1, ...)` of `shape`, the entry `offset + sum_a i_a strides[a]`.
@@ -84,9 +84,9 @@ template <Zonotope Z>
 Z reshape(Z x, const Shape& shape) {
   detail::require(shape.size() == x.size(), "reshape: shape ", x.shape(), " cannot become ", shape);
   if (detail::is_traced(x)) return Z(shape, traced_value_of(x));
-  auto form = form_of(std::move(x));
-  form.shape = shape;
-  return Z(std::move(form));
+  auto value = ranged(std::move(x));
+  value.form.shape = shape;
+  return Z(std::move(value));
 }
 
 /// `x` repeated to fill `shape`, by NumPy's rules.

@@ -26,8 +26,9 @@ using SigmoidRelaxation = detail::SmoothRelaxation<detail::SigmoidCurve>;
 /// `1 / (1 + exp(-x))`. Adds one symbol an entry.
 template <Zonotope Z>
 Z sigmoid(Z x) {
-  if (detail::is_traced(x)) return detail::traced_step(detail::op::Activate{Activation::sigmoid}, x);
-  return elementwise(std::move(x), SigmoidRelaxation{}, "sigmoid");
+  const auto step = detail::op::Activate{Activation::sigmoid};
+  if (detail::is_traced(x)) return detail::traced_step(step, x);
+  return detail::limited(elementwise(std::move(x), SigmoidRelaxation{}, "sigmoid"), detail::range_of(step));
 }
 
 }  // namespace deept

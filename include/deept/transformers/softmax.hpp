@@ -1,11 +1,11 @@
 #pragma once
 
 #include <deept/domain/bounds.hpp>
+#include <deept/transformers/common/ranges.hpp>
 #include <deept/transformers/options.hpp>
 #include <deept/transformers/paper/reciprocal_softmax.hpp>
 #include <deept/transformers/paper/sum_refinement.hpp>
 #include <deept/transformers/tight/log_sum_exp_softmax.hpp>
-#include <deept/transformers/tracing/tape.hpp>
 
 namespace deept {
 namespace detail {
@@ -71,8 +71,9 @@ AffineForm<B> softmax(AffineForm<B> scores, const Options& options) {
 /// Finite scores give finite bounds, however wide they are.
 template <Zonotope Z>
 Z softmax(Z scores, const Options& options = {}) {
-  if (detail::is_traced(scores)) return detail::traced_step(detail::op::Softmax{}, scores, {options});
-  return Z(detail::softmax(form_of(std::move(scores)), options));
+  const auto step = detail::op::Softmax{};
+  if (detail::is_traced(scores)) return detail::traced_step(step, scores, {options});
+  return detail::limited(Z(detail::softmax(form_of(std::move(scores)), options)), detail::range_of(step));
 }
 
 }  // namespace deept

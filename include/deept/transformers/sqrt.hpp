@@ -21,8 +21,9 @@ struct SqrtRelaxation {
 /// Adds one symbol an entry. An entry that can be negative becomes unbounded.
 template <Zonotope Z>
 Z sqrt(Z x) {
-  if (detail::is_traced(x)) return detail::traced_step(detail::op::Function::sqrt, x);
-  return elementwise(std::move(x), SqrtRelaxation{}, "sqrt");
+  const auto step = detail::op::Function::sqrt;
+  if (detail::is_traced(x)) return detail::traced_step(step, x);
+  return detail::limited(elementwise(std::move(x), SqrtRelaxation{}, "sqrt"), detail::range_of(step));
 }
 
 }  // namespace deept

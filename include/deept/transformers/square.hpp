@@ -16,8 +16,9 @@ struct SquareRelaxation {
 /// `x * x`. Adds one symbol an entry, half as large as that of `product(x, x)`.
 template <Zonotope Z>
 Z square(Z x) {
-  if (detail::is_traced(x)) return detail::traced_step(detail::op::Function::square, x);
-  return elementwise(std::move(x), SquareRelaxation{}, "square");
+  const auto step = detail::op::Function::square;
+  if (detail::is_traced(x)) return detail::traced_step(step, x);
+  return detail::limited(elementwise(std::move(x), SquareRelaxation{}, "square"), detail::range_of(step));
 }
 
 }  // namespace deept

@@ -58,9 +58,11 @@ AffineForm<B> tight_tanh(AffineForm<B> x) {
 /// the intervals with two backward passes, and the result then holds the network's true values, not every point of `x`.
 template <Zonotope Z>
 Z tanh(Z x, const Options& options = {}) {
-  if (detail::is_traced(x)) return detail::traced_step(detail::op::Activate{Activation::tanh}, x, {options});
-  if (options.method == Method::tight) return Z(detail::tight_tanh(form_of(std::move(x))));
-  return elementwise(std::move(x), TanhRelaxation{}, "tanh");
+  const detail::op::Activate step{Activation::tanh};
+  if (detail::is_traced(x)) return detail::traced_step(step, x, {options});
+  Z y = options.method == Method::tight ? Z(detail::tight_tanh(form_of(std::move(x))))
+                                        : elementwise(std::move(x), TanhRelaxation{}, "tanh");
+  return detail::limited(std::move(y), detail::range_of(step));
 }
 
 }  // namespace deept

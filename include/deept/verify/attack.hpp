@@ -10,10 +10,10 @@ namespace deept {
 /// Looks for a counterexample within `radius`. Finding none proves nothing.
 template <Float64Network N>
 std::optional<Counterexample> attack(const N& network, const InputOf<N>& input, const Perturbation& perturbation,
-                                     double radius, Index label, const AttackOptions& options = {}) {
+                                     double radius, const Claim& claim, const AttackOptions& options = {}) {
   detail::checked_radius<double>("attack", radius);
   const StandardArithmetic arithmetic;
-  detail::Attacker<N> attacker(network, input, perturbation, label, options);
+  detail::Attacker<N> attacker(network, input, perturbation, claim, options);
   return attacker.confirmed(radius, [&] { return attacker.within(radius); });
 }
 
@@ -21,12 +21,12 @@ std::optional<Counterexample> attack(const N& network, const InputOf<N>& input, 
 /// `start`, up to a million times, then pulls the counterexample towards the input and attacks just inside it, in turn.
 template <Float64Network N>
 std::optional<Counterexample> nearest_attack(const N& network, const InputOf<N>& input,
-                                             const Perturbation& perturbation, double start, Index label,
+                                             const Perturbation& perturbation, double start, const Claim& claim,
                                              const AttackOptions& options = {}) {
   detail::require(start > 0 && std::isfinite(start), "nearest_attack: start must be positive and finite, but is ",
                   start);
   const StandardArithmetic arithmetic;
-  detail::Attacker<N> attacker(network, input, perturbation, label, options);
+  detail::Attacker<N> attacker(network, input, perturbation, claim, options);
   return attacker.confirmed(detail::infinity<double>, [&] { return detail::search_nearest(attacker, start); });
 }
 

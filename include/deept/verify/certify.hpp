@@ -33,18 +33,24 @@ inline std::vector<Schedule> alternatives(const Schedule& schedule) {
   return {schedule};
 }
 
-/// The task over all that `perturbation` can reach from `input`.
+/// The task from all that `perturbation` can reach from `input` to the outputs.
 template <Network N, Backend B = typename N::BackendType>
-Task<B> task_on_ball(const N& network, const InputOf<N>& input, const Perturbation& perturbation, double radius,
-                     Index label, bool rigorous) {
+Task<B> outputs_on_ball(const N& network, const InputOf<N>& input, const Perturbation& perturbation, double radius,
+                        bool rigorous) {
   return visit_norm(perturbation.norm, [&]<Norm P>(P) {
     if constexpr (RigorousNetwork<N>) {
-      if (rigorous)
-        return task_of(network, region<MultiNormZonotope<Rigorous<B>, P>>(input, perturbation, radius), label);
+      if (rigorous) return task_of(network, region<MultiNormZonotope<Rigorous<B>, P>>(input, perturbation, radius));
     }
     require(!rigorous, "Schedule: rigorous arithmetic needs a float64 network whose propagate takes any Zonotope");
-    return task_of(network, region<MultiNormZonotope<B, P>>(input, perturbation, radius), label);
+    return task_of(network, region<MultiNormZonotope<B, P>>(input, perturbation, radius));
   });
+}
+
+/// The same, to the margins of `claim`.
+template <Network N, Backend B = typename N::BackendType>
+Task<B> task_on_ball(const N& network, const InputOf<N>& input, const Perturbation& perturbation, double radius,
+                     const Claim& claim, bool rigorous) {
+  return with_margins(outputs_on_ball(network, input, perturbation, radius, rigorous), claim);
 }
 
 template <class MakeTask>
@@ -64,22 +70,23 @@ CertifiedMargin best_margin(const MakeTask& make_task, const Schedule& schedule,
 
 }  // namespace detail
 
-/// Bounds the margin of `label` over a region. With the sum refinement the bound is never lower than without it,
-/// which costs a second pass. Under `tight`, a margin that needed narrowing is only just positive.
-/// Throws if the schedule is rigorous and the region is not.
+/// Bounds the margin of `claim`, such as a label, over a region. With the sum refinement the bound is never lower than
+/// without it, which costs a second pass. Under `tight`, a margin that needed narrowing is only just positive. Throws
+/// if the schedule is rigorous and the region is not.
 template <Network N, Zonotope Z>
-CertifiedMargin certify(const N& network, const Z& region, Index label, const Schedule& schedule = {}) {
+CertifiedMargin certify(const N& network, const Z& region, const Claim& claim, const Schedule& schedule = {}) {
   detail::require(Z::rigorous || !schedule.rigorous,
                   "certify: the schedule is rigorous, but the region's backend is not");
-  return detail::best_margin([&] { return detail::task_of(network, region, label); }, schedule, Z::rigorous);
+  return detail::best_margin([&] { return detail::with_margins(detail::task_of(network, region), claim); }, schedule,
+                             Z::rigorous);
 }
 
 /// The same, over all that `perturbation` can reach from `input`.
 template <Network N>
 CertifiedMargin certify(const N& network, const InputOf<N>& input, const Perturbation& perturbation, double radius,
-                        Index label, const Schedule& schedule = {}) {
+                        const Claim& claim, const Schedule& schedule = {}) {
   const auto make_task = [&] {
-    return detail::task_on_ball(network, input, perturbation, radius, label, schedule.rigorous);
+    return detail::task_on_ball(network, input, perturbation, radius, claim, schedule.rigorous);
   };
   return detail::best_margin(make_task, schedule, schedule.rigorous);
 }
@@ -93,18 +100,18 @@ std::vector<Explanation> explain(const N& network, Z region, Schedule schedule =
   return layers;
 }
 
-/// The largest radius found at which `certify` succeeds. It is 0 if `input` itself is not classified as `label`.
+/// The largest radius found at which `certify` succeeds. It is 0 if `claim` does not hold at `input` itself.
 /// A radius at which memory runs out counts as one that fails.
 template <Network N>
 CertifiedRadius certified_radius(const N& network, const InputOf<N>& input, const Perturbation& perturbation,
-                                 Index label, const Schedule& schedule = {}, const RadiusSearch& search = {}) {
+                                 const Claim& claim, const Schedule& schedule = {}, const RadiusSearch& search = {}) {
   detail::check(search);
   const StandardArithmetic arithmetic;
   const detail::Deadline deadline(search.seconds);
   const TimeLimit time_limit(deadline);
   detail::Limits limits;
   const auto task_at = [&](double radius) {
-    return [&, radius] { return detail::task_on_ball(network, input, perturbation, radius, label, schedule.rigorous); };
+    return [&, radius] { return detail::task_on_ball(network, input, perturbation, radius, claim, schedule.rigorous); };
   };
   const double full_margin = limits.run_in_search(task_at(0), schedule).margin;
   CertifiedRadius best{0, full_margin, 0, limits.timed_out, limits.memory_limited, schedule.rigorous};

@@ -16,8 +16,9 @@ inline constexpr double search_after_tries = 0.99;  ///< of the last of those
 /// below that radius, then 0.4% below, and only then starts a rigorous `search`. So the result holds whatever `found`
 /// is. Only a `TimeLimit` stops the first try, and not `search.seconds`, since without it there would be no answer.
 template <Float64Network N>
-CertifiedRadius confirm_radius(const N& network, const InputOf<N>& input, const Perturbation& perturbation, Index label,
-                               CertifiedRadius found, Schedule schedule = {}, RadiusSearch search = {}) {
+CertifiedRadius confirm_radius(const N& network, const InputOf<N>& input, const Perturbation& perturbation,
+                               const Claim& claim, CertifiedRadius found, Schedule schedule = {},
+                               RadiusSearch search = {}) {
   detail::check(search);
   const StandardArithmetic arithmetic;
   const detail::Deadline deadline(search.seconds);
@@ -39,7 +40,7 @@ CertifiedRadius confirm_radius(const N& network, const InputOf<N>& input, const 
        {schedule.defaults.method == Method::tight ? first_tight_try : first_paper_try, second_try}) {
     if (!(found.radius > 0)) break;
     const double radius = share * found.radius;
-    const auto make_task = [&] { return detail::task_on_ball(network, input, perturbation, radius, label, true); };
+    const auto make_task = [&] { return detail::task_on_ball(network, input, perturbation, radius, claim, true); };
     for (const Schedule& each : detail::alternatives(schedule)) {
       const detail::Attempt attempt = limits.run_in_search(make_task, each);
       found.passes += attempt.passes;
@@ -50,7 +51,7 @@ CertifiedRadius confirm_radius(const N& network, const InputOf<N>& input, const 
   }
   if (deadline.passed()) return result({0, -detail::infinity<double>, 0, true});
   search.seconds = deadline.seconds_left();
-  return result(certified_radius(network, input, perturbation, label, schedule, search));
+  return result(certified_radius(network, input, perturbation, claim, schedule, search));
 }
 
 }  // namespace deept

@@ -11,41 +11,47 @@
 namespace deept {
 namespace detail {
 
-inline void check_label(const char* function, const Prediction& prediction, Index label) {
-  require(0 <= label && label < std::ssize(prediction.logits), function, ": label ", label, " is not one of ",
-          prediction.logits.size(), " classes");
-}
-
-/// By how much the predicted class is ahead of `label`.
-inline double lead_over(const Prediction& prediction, Index label) {
-  return prediction.logits[prediction.label] - prediction.logits[label];
-}
-
-/// A lower bound on how far the best other class is ahead of `label` at `input`, or -infinity if memory is short.
-/// For a network that takes no rigorous zonotopes, float64 has the last word.
-template <Float64Network N>
-double proved_lead(const N& network, const InputOf<N>& input, Index label) {
+/// The outputs at `input`, with room for their rounding. For a network that takes no rigorous zonotopes, its own
+/// arithmetic has the last word.
+template <Network N, Backend B = typename N::BackendType>
+Ranged<B> proved_outputs(const N& network, const InputOf<N>& input) {
   const StandardArithmetic arithmetic;
   if constexpr (RigorousNetwork<N>) {
-    using Z = MultiNormZonotope<Rigorous<typename N::BackendType>, L2>;
-    try {
-      const Z logits = propagate_traced(network, Z::point(input), Schedule(Options{.max_symbols = 0}));
-      return lower_ends(scale(form_of(margins(logits, label)), -1.0)).maxCoeff();
-    } catch (const MemoryError&) {
-      return -infinity<double>;
-    }
+    using Z = MultiNormZonotope<Rigorous<B>, L2>;
+    return ranged(propagate_traced(network, Z::point(input), Schedule(Options{.max_symbols = 0})));
   } else {
-    return lead_over(predict(network, input), label);
+    return ranged(propagate_traced(network, PointOf<N>::point(input), Schedule()));
   }
+}
+
+/// A lower bound on how far `claim` is from holding at `input`, or -infinity if memory is short.
+template <Float64Network N>
+double proved_lead(const N& network, const InputOf<N>& input, const Claim& claim) {
+  const StandardArithmetic arithmetic;
+  try {
+    const auto outputs = proved_outputs(network, input);
+    return least_violation(formula_of(claim, outputs.form.shape), outputs);
+  } catch (const MemoryError&) {
+    return -infinity<double>;
+  }
+}
+
+inline Eigen::VectorXd outputs_in(const Prediction& prediction) {
+  return Eigen::VectorXd::Map(prediction.logits.data(), std::ssize(prediction.logits));
+}
+
+/// How far `formula` is from holding, in plain arithmetic.
+inline double lead_over(const Prediction& prediction, const Formula& formula) {
+  return -formula.margin_at(outputs_in(prediction));
 }
 
 }  // namespace detail
 
-/// Whether a rigorous pass shows that another class has a strictly larger logit than `label` at `input`. A tie, or a
-/// lead that rounding could explain, is not enough. Throws unless `label` is a class.
+/// Whether a rigorous pass shows that `claim` fails at `input`: for a label, that another class has a strictly larger
+/// logit. A tie, or a lead that rounding could explain, is not enough. Throws unless the claim fits the outputs.
 template <Float64Network N>
-bool is_misclassified(const N& network, const InputOf<N>& input, Index label) {
-  return detail::proved_lead(network, input, label) > 0;
+bool is_misclassified(const N& network, const InputOf<N>& input, const Claim& claim) {
+  return detail::proved_lead(network, input, claim) > 0;
 }
 
 }  // namespace deept

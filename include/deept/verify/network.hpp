@@ -8,6 +8,7 @@
 #include <deept/domain/multi_norm_zonotope.hpp>
 #include <deept/graph/trace.hpp>
 #include <deept/networks/any_network.hpp>
+#include <deept/transformers/reshape.hpp>
 
 namespace deept {
 
@@ -24,7 +25,7 @@ template <Network N>
 using InputOf = Tensor<typename N::BackendType>;
 
 struct Prediction {
-  Index label;  ///< the first class with the largest logit
+  Index label;  ///< the first class with the largest logit; among several rows, its row-major index
   std::vector<double> logits;
 };
 
@@ -65,10 +66,23 @@ class RepeatedInference {
   using Point = PointOf<N>;
 
   RepeatedInference(const N& network, const Shape& shape)
-      : network_(network), graph_(trace<Point>([&](Point x) { return eagerly(std::move(x)); }, shape, {})) {}
+      : network_(network),
+        shape_(shape),
+        graph_(trace<Point>([&](Point x) { return eagerly(std::move(x)); }, shape, {})) {}
 
   Point operator()(Point x) const {
     return graph_ ? Point(run_graph(*graph_, form_of(std::move(x)), {})) : eagerly(std::move(x));
+  }
+
+  /// From a flat input to a flat output.
+  Point flat(Point x) const {
+    Point y = (*this)(reshape(std::move(x), shape_));
+    const Index size = y.size();
+    return reshape(std::move(y), {size});
+  }
+
+  Shape output_shape(const InputOf<N>& input) const {
+    return graph_ ? graph_->output_shape() : eagerly(Point::point(input)).shape();
   }
 
   Prediction predict(const InputOf<N>& input) const {
@@ -80,6 +94,7 @@ class RepeatedInference {
   Point eagerly(Point x) const { return steps_of(network_, std::move(x), Schedule()); }
 
   const N& network_;
+  Shape shape_;
   std::optional<Graph<typename N::BackendType>> graph_;
 };
 

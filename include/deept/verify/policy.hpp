@@ -30,7 +30,7 @@ inline Policy policy_for(Index width, NormKind norm, Method method = Method::tig
 /// network in float32, and confirms what that finds. The result holds whatever `scout` is.
 template <Network Scout, Float64Network N>
 CertifiedRadius scouted_radius(const Scout& scout, const N& network, const InputOf<N>& input,
-                               const Perturbation& perturbation, Index label, Schedule schedule = {},
+                               const Perturbation& perturbation, const Claim& claim, Schedule schedule = {},
                                RadiusSearch search = {}) {
   constexpr double share_for_scouting = 0.4;  // its last attempt takes over twice as long again to confirm
   detail::check(search);
@@ -39,12 +39,12 @@ CertifiedRadius scouted_radius(const Scout& scout, const N& network, const Input
   schedule.rigorous = false;
   search.seconds = share_for_scouting * deadline.seconds_left();
   try {
-    found = certified_radius(scout, {input.shape(), input.values()}, perturbation, label, schedule, search);
+    found = certified_radius(scout, {input.shape(), input.values()}, perturbation, claim, schedule, search);
   } catch (const ArgumentError&) {
     found = {};  // the input may be beyond float32 alone; if not, the next call says what is wrong
   }
   search.seconds = deadline.seconds_left();
-  return confirm_radius(network, input, perturbation, label, found, schedule, search);
+  return confirm_radius(network, input, perturbation, claim, found, schedule, search);
 }
 
 }  // namespace deept

@@ -40,6 +40,7 @@ struct PropertyCase {
 /// What a VNN-LIB file asks: is there an input in some case's box at which one of that case's clauses holds?
 ///
 /// `unsat` holds even if each number here is off by `2^-44` of its size, since a file's decimals are seldom doubles.
+/// Only where an output's known range decides, as at the limit of a clip, is an inequality taken to its own `error`.
 struct Property {
   Index inputs = 0;
   Index outputs = 0;

@@ -160,7 +160,7 @@ inline void check(const RadiusSearch& search) {
 template <class MarginAt>
 CertifiedRadius search_radius(MarginAt margin_at, const RadiusSearch& search = {}) {
   detail::check(search);
-  const CertifiedRadius none{0, margin_at(0.0)};
+  CertifiedRadius none{0, margin_at(0.0)};
   if (!(none.margin > 0)) return none;
   const auto attempt_at = [&](double radius) {
     const double margin = margin_at(radius);

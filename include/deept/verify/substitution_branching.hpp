@@ -18,12 +18,12 @@ struct SubstitutionDecision {
 /// rigorous, enumeration only looks for counterexamples, and every part that is certified has a bound.
 /// The clock is read between passes, so only a `TimeLimit` stops the first bound and the attack.
 template <Float64Network N>
-SubstitutionDecision decide(const N& network, const Substitutions& set, Index label,
+SubstitutionDecision decide(const N& network, const Substitutions& set, const Claim& claim,
                             const std::function<CertifiedMargin(const Substitutions&)>& bound, double seconds = 60) {
   const StandardArithmetic arithmetic;
   const detail::Deadline deadline(seconds);
   CertifiedMargin total;
-  detail::CandidateBounds<N> bounds(network, set, label, bound, deadline, total);
+  detail::CandidateBounds<N> bounds(network, set, claim, bound, deadline, total);
   const detail::CandidateSplits splits(set);
   detail::BranchSearch<detail::CandidateSubset, SubstitutionCounterexample> search(
       bounds, splits, {.room = detail::SearchPlan::depth_first});
@@ -31,7 +31,7 @@ SubstitutionDecision decide(const N& network, const Substitutions& set, Index la
     total = bounds.bound_of(set);
     if (total.margin > 0) return {total};
     detail::Branch<detail::CandidateSubset> root{detail::CandidateSubset::whole(set), total.margin};
-    auto found = attack(network, set, label);
+    auto found = attack(network, set, claim);
     if (!found && !deadline.passed()) found = bounds.enumerate_if_small(root);
     if (found) return {total, found};
     search.start(std::move(root));

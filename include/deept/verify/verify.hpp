@@ -75,8 +75,10 @@ Verification verify(const N& network, const Shape& input, const Property& proper
                   "verify: the property's inputs are not of the network's type, ", name_of(subject.input_type));
   ReluChain chain;
   try {
-    check(property, input.size(), outputs_of(subject, Eigen::VectorXd::Zero(input.size())).size());
+    const auto outputs = subject.on_point(Subject<B>::Point::point(Tensor<B>::constant(input, 0)), {});
+    check(property, input.size(), outputs.size());
     if constexpr (std::same_as<N, Graph<B>>) {
+      subject.known_outputs = known_ranges_of(outputs);
       const TimeLimit limit(deadline);
       if (std::any_of(property.cases.begin(), property.cases.end(), has_few_inputs)) chain = chain_of(network);
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <vector>
 
@@ -13,16 +14,13 @@ AffineForm<B> point_form(const Tensor<B>& centre) {
   return {centre.shape(), buffer_of(centre)};
 }
 
-/// For each entry, its place among the entries of `rows`, or -1.
-inline Ids places_in_rows(const char* function, const Shape& shape, const std::vector<Index>& rows) {
-  Ids place(shape.size(), -1);
-  const Index columns = shape.columns();
-  for (Index i = 0; i < std::ssize(rows); ++i) {
-    require(0 <= rows[i] && rows[i] < shape.rows(), function, ": row ", rows[i], " is outside shape ", shape);
-    require(place[rows[i] * columns] < 0, function, ": row ", rows[i], " is named twice");
-    std::iota(place.begin() + rows[i] * columns, place.begin() + (rows[i] + 1) * columns, i * columns);
+inline void check_rows(const char* function, const Shape& shape, const std::vector<Index>& rows) {
+  std::vector<bool> named(shape.rows());
+  for (const Index row : rows) {
+    require(0 <= row && row < shape.rows(), function, ": row ", row, " is outside shape ", shape);
+    require(!named[row], function, ": row ", row, " is named twice");
+    named[row] = true;
   }
-  return place;
 }
 
 /// `radius` as a scalar that is not smaller.
@@ -35,29 +33,45 @@ T checked_radius(const char* function, double radius) {
   return rounded < radius ? std::nextafter(rounded, infinity<T>) : rounded;
 }
 
+/// A ball for each of `balls` equal runs of the entries, which reaches `radii[e]` along entry `e`.
+template <Backend B>
+AffineForm<B> stretched_form(const char* function, const Tensor<B>& centre, const std::vector<double>& radii,
+                             NormKind norm, Index balls) {
+  const Index size = centre.size();
+  require(std::ssize(radii) == size, function, ": radii has ", radii.size(), " numbers for shape ", centre.shape());
+  require(balls > 0 && size % balls == 0, function, ": shape ", centre.shape(), " does not split into ", balls,
+          " balls");
+  std::vector<ScalarOf<B>> rounded(size);
+  Ids place_in_ball(size, -1), moving_in_ball(balls, 0);
+  for (Index e = 0; e < size; ++e) {
+    rounded[e] = checked_radius<ScalarOf<B>>(function, radii[e]);
+    if (radii[e] > 0) place_in_ball[e] = moving_in_ball[e / (size / balls)]++;
+  }
+  AffineForm<B> x = point_form(centre);
+  const Index symbols = std::ranges::max(moving_in_ball);
+  if (symbols == 0) return x;
+  const Buffer<B> reaches(rounded);
+  if (norm == NormKind::linf) return add_box(std::move(x), reaches, "input", true);
+  const Buffer<B, std::int32_t> places(place_in_ball);
+  const auto* place = places.data();
+  const auto* reach = reaches.data();
+  const auto moves = [&](Index ball) { return moving_in_ball[ball] > 0; };
+  x.blocks.push_back(
+      {fresh_layout({"input", true, norm, balls, symbols}, runs_of(size / balls, size), moves),
+       tabulate<B>(size, symbols, [=] DEEPT_HD(Index e, Index s) { return place[e] == s ? reach[e] : 0; })});
+  return x;
+}
+
 /// Balls of `radius` around `rows` of `centre`: one for each row, or one around them all.
 template <Backend B>
 AffineForm<B> ball_form(const char* function, const Tensor<B>& centre, const std::vector<Index>& rows, double radius,
                         NormKind norm, bool one_for_each_row) {
-  const auto r = checked_radius<ScalarOf<B>>(function, radius);
-  const Shape& shape = centre.shape();
-  const Ids place_of_entry = places_in_rows(function, shape, rows);
-  AffineForm<B> x = point_form(centre);
-  if (r == 0 || rows.empty()) return x;
-  const Buffer<B, std::int32_t> places(place_of_entry);
-  const auto* place = places.data();
-  if (norm == NormKind::linf) {
-    const auto half_widths = tabulate<B>(shape.size(), [=] DEEPT_HD(Index e) { return place[e] < 0 ? 0 : r; });
-    return add_box(std::move(x), half_widths, "input", true);
-  }
-  const Index balls = one_for_each_row ? shape.rows() : 1;
-  const Index size = shape.columns() * (one_for_each_row ? 1 : std::ssize(rows));
-  const auto perturbed = [&](Index row) { return !one_for_each_row || place_of_entry[row * size] >= 0; };
-  x.blocks.push_back(
-      {fresh_layout({"input", true, norm, balls, size}, runs_of(shape.size() / balls, shape.size()), perturbed),
-       tabulate<B>(shape.size(), size,
-                   [=] DEEPT_HD(Index e, Index s) { return place[e] >= 0 && place[e] % size == s ? r : 0; })});
-  return x;
+  checked_radius<ScalarOf<B>>(function, radius);
+  check_rows(function, centre.shape(), rows);
+  const Index columns = centre.shape().columns();
+  std::vector<double> radii(centre.size());
+  for (const Index row : rows) std::fill_n(radii.begin() + row * columns, columns, radius);
+  return stretched_form(function, centre, radii, norm, one_for_each_row ? centre.shape().rows() : 1);
 }
 
 template <Backend B>

@@ -56,6 +56,7 @@ struct NodeTransformer {
   const Node<B>& node;
   std::vector<Form>& operands;
   const Options& options;
+  Interval known;  ///< of the first operand
 
   /// Hands operand `i` over, so that its memory can be reused.
   Form take(Index i) const { return std::move(operands[i]); }
@@ -66,6 +67,7 @@ struct NodeTransformer {
   Form take_rows(Index i, Index rows) const { return take(i, {rows, operands[i].size() / rows}); }
 
   Form operator()(op::Input) const { return take(0); }
+  Form operator()(const op::Limited&) const { return take(0); }
   Form operator()(op::Constant) const { return {node.shape, node.weight}; }
   Form operator()(const op::Gather& gathered) const { return gather(take(0), gathered.source, node.shape); }
   Form operator()(op::Add) const { return add(take(0), take(1)); }
@@ -94,22 +96,22 @@ struct NodeTransformer {
   Form operator()(op::Function function) const {
     switch (function) {
       case op::Function::erf:
-        return elementwise(take(0), ErfRelaxation{}, "erf");
+        return elementwise(take(0), ErfRelaxation{}, "erf", known);
       case op::Function::exp:
-        return elementwise(take(0), ExpRelaxation{}, "exp");
+        return elementwise(take(0), ExpRelaxation{}, "exp", known);
       case op::Function::inverse_sqrt:
-        return elementwise(take(0), InverseSqrtRelaxation{}, "inverse_sqrt");
+        return elementwise(take(0), InverseSqrtRelaxation{}, "inverse_sqrt", known);
       case op::Function::reciprocal:
-        return elementwise(take(0), ReciprocalRelaxation{}, "reciprocal");
+        return elementwise(take(0), ReciprocalRelaxation{}, "reciprocal", known);
       case op::Function::sqrt:
-        return elementwise(take(0), SqrtRelaxation{}, "sqrt");
+        return elementwise(take(0), SqrtRelaxation{}, "sqrt", known);
       case op::Function::square:
-        return elementwise(take(0), SquareRelaxation{}, "square");
+        return elementwise(take(0), SquareRelaxation{}, "square", known);
     }
     raise<Error>("Graph: there is no function number ", static_cast<int>(function));
   }
 
-  Form operator()(const op::Curve& curve) const { return apply_curve(take(0), curve); }
+  Form operator()(const op::Curve& curve) const { return apply_curve(take(0), curve, known); }
   Form operator()(op::Select) const { return selected(operands[0], operands[1], operands[2], node.shape); }
   Form operator()(op::ArgMax arg) const { return index_of_largest(operands[0], node.shape, arg.last_of_ties); }
 
@@ -205,11 +207,13 @@ struct NodeTransformer {
   }
 };
 
-/// The value of `node`, from those of its operands. A constant comes out plain, even among rigorous values.
+/// The value of `node`, from those of its operands, of which the first lies in `known`. A constant comes out plain,
+/// even among rigorous values.
 template <Backend B>
-AffineForm<B> apply_node(const Node<B>& node, std::vector<AffineForm<B>> operands, const Options& of_layer = {}) {
+AffineForm<B> apply_node(const Node<B>& node, std::vector<AffineForm<B>> operands, const Options& of_layer = {},
+                         const Interval& known = no_limits) {
   const Options options = node.options.value_or(of_layer);
-  AffineForm<B> y = std::visit(NodeTransformer<B>{node, operands, options}, node.operation);
+  AffineForm<B> y = std::visit(NodeTransformer<B>{node, operands, options, known}, node.operation);
   require<Error>(y.size() == node.shape.size(), "Graph: a node of shape ", node.shape, " came out as ", y.shape);
   y.shape = node.shape;
   return y;

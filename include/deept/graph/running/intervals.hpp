@@ -46,6 +46,7 @@ class IntervalNode {
   IntervalList operator()(const op::Gather& gather) const {
     return each([&](Index e) { return gather.source[e] < 0 ? Interval{} : operand()[gather.source[e]]; });
   }
+  IntervalList operator()(const op::Limited&) const { return operand(); }
   IntervalList operator()(op::Add) const {
     return each([&](Index e) { return operand()[e] + operand(1)[e]; });
   }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <deept/graph/graph.hpp>
+#include <deept/graph/running/range_tracker.hpp>
 #include <deept/graph/schedule.hpp>
 
 namespace deept::detail {
@@ -20,7 +21,7 @@ std::string name_of_step(const Node<B>& node) {
 
 /// Frees each value after its last reader, which may then reuse its memory.
 template <Backend B>
-AffineForm<B> run_graph(const Graph<B>& graph, AffineForm<B> x, const Schedule& schedule) {
+Ranged<B> run_graph(const Graph<B>& graph, AffineForm<B> x, const Schedule& schedule) {
   require(x.size() == graph.input_shape().size(), "the graph takes an input of shape ", graph.input_shape(), ", not ",
           x.shape);
   const auto& nodes = nodes_of(graph);
@@ -28,6 +29,7 @@ AffineForm<B> run_graph(const Graph<B>& graph, AffineForm<B> x, const Schedule& 
   const Index layers = nodes.back().layer + 1;
   const bool rigorous = x.rigorous();
   std::vector<std::optional<AffineForm<B>>> values(nodes.size());
+  RangeTracker<B> ranges(nodes, rigorous, schedule.tunes_last_steps);
 
   const auto value_of = [&](Index i) {
     const Node<B>& node = nodes[i];
@@ -38,7 +40,8 @@ AffineForm<B> run_graph(const Graph<B>& graph, AffineForm<B> x, const Schedule& 
       if (last_reader[operand] == i) values[operand].reset();
     }
     const Options& options = node.layer == no_layer ? schedule.defaults : schedule.at(node.layer, layers);
-    AffineForm<B> y = apply_node(node, std::move(operands), options);
+    ranges.visit(i, operands);
+    AffineForm<B> y = apply_node(node, std::move(operands), options, ranges.of_operand(i));
     if (rigorous && node.template is<op::Constant>()) return made_rigorous(std::move(y));
     if (!rigorous) y.rounding = {};  // of a value that a rigorous trace was given
     return y;
@@ -52,7 +55,7 @@ AffineForm<B> run_graph(const Graph<B>& graph, AffineForm<B> x, const Schedule& 
     if (nodes[i].reports) as_zonotope(*values[i], [&](const auto& z) { schedule.report(z); });
   }
   values.back()->shape = graph.output_shape();
-  return std::move(*values.back());
+  return {std::move(*values.back()), ranges.of_output()};
 }
 
 }  // namespace deept::detail

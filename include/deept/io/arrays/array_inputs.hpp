@@ -87,6 +87,7 @@ class ArrayInputs final : public InputSource {
     std::vector<const NpzFile::Entry*> found;
     for (const auto& entry : npz.entries()) {
       const bool is_labels = entry.name == options.label_column || is_label_array_name(entry.name);
+      if (std::ranges::count(options.other_inputs, entry.name) > 0) continue;
       if (!is_labels && match_batch(entry.shape, input, options.scale == Scale::pixels)) found.push_back(&entry);
     }
     require_in(npz.file(), !found.empty(), "none of its arrays fits the model's input shape ", format_extents(input),
@@ -104,7 +105,7 @@ class ArrayInputs final : public InputSource {
       const bool is_vector = vector_length(entry.shape) == size_;
       const bool is_named =
           is_label_array_name(entry.name) || (is_vector && npz.entries().size() == 2 && entry.name.starts_with("arr_"));
-      if (&entry == &own) continue;
+      if (&entry == &own || std::ranges::count(options.other_inputs, entry.name) > 0) continue;
       if (is_named && is_vector && is_same_part(own.name, entry.name)) found.push_back(&entry);
       if (is_named || (is_vector && !possible_labels_ && !is_row_number_name(fold(entry.name))))
         possible_labels_ = entry.name;

@@ -77,9 +77,7 @@ class WeightReader {
 
   /// The last layer, with a class for each of its outputs.
   Linear<B> classifier(const std::string& name, Index inputs, bool has_bias = true) {
-    const Index classes = outputs_of(name);
-    require_in(file_, classes >= 2, "'", name, "' has one output, but a classifier needs two or more");
-    return linear(name, classes, inputs, has_bias);
+    return linear(name, outputs_of(name), inputs, has_bias);
   }
 
   LayerNorm<B> layer_norm(const std::string& name) {

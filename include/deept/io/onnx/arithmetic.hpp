@@ -163,6 +163,11 @@ inline Value leaky(Builder& graph, const Value& x, const Value& slope) {
   return sum(graph, above, product(graph, difference(graph, x, above), slope));
 }
 
+inline Value absolute_value(Builder& graph, const Value& x) {
+  const Value y = leaky(graph, x, scalar(-1));
+  return y.is_constant() ? y : applied(graph, op::Limited{{0, infinity<double>}}, y);
+}
+
 /// `a` where the constant `condition` holds, and `b` elsewhere.
 inline Value chosen(Builder& graph, const Value& condition, const Value& a, const Value& b) {
   const Dims dims = common_dims(condition.dims, common_dims(a.dims, b.dims));

@@ -41,7 +41,7 @@ inline Value gelu(Call& call) {
 
 /// `x` where it is positive, and `alpha (exp(x) - 1)` elsewhere.
 inline Value exponential_unit(Builder& graph, const Value& x, double alpha) {
-  const Value smooth = applied(graph, op::Curve{op::Curve::elu}, x);
+  Value smooth = applied(graph, op::Curve{op::Curve::elu}, x);
   if (alpha == 1) return smooth;
   const Value above = rectified(graph, x);
   return sum(graph, above, product(graph, difference(graph, smooth, above), scalar(alpha)));

@@ -2,15 +2,14 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <map>
 #include <memory>
 #include <optional>
-#include <set>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include <deept/io/onnx/importer.hpp>
+#include <deept/io/onnx/model_inputs.hpp>
 
 namespace deept {
 
@@ -43,37 +42,46 @@ class OperatorModel {
       : file_(path.string()),
         reader_(path),
         free_numbers_(free_numbers),
-        model_(std::make_shared<const detail::importing::ModelParts>(std::move(parts))) {
+        model_(std::make_shared<const detail::importing::ModelParts>(std::move(parts))),
+        inputs_(model_->graph, file_) {
     detail::require_in(file_, model_->opset >= 7, "has opset ", model_->opset,
                        ", but the oldest that is supported is 7");
-    find_ends();
+    for (const char* name : {"output_probability", "probabilities", "logits"}) {
+      if (std::ranges::count(output_names(), name) > 0) output = name;
+    }
+    if (output_names().size() == 1) output = output_names()[0];
   }
 
   /// Which numbers its graphs are about.
   Inference inference = Inference::real_unless_half;
   /// The name of the output at which they end: at first the only one, or else the logits or probabilities.
   std::string output;
+  /// Inputs that its graphs take as `fixed` numbers, such as a mask, and have no entries for.
+  std::vector<GraphInput> constants;
 
   const std::string& file() const { return file_; }
 
   /// Without those that are stored in the model.
   std::vector<std::string> input_names() const {
     std::vector<std::string> names;
-    for (const ModelInput* input : inputs_) names.push_back(input->name);
+    for (const ModelInput* input : inputs_.all) names.push_back(input->name);
     return names;
   }
 
   /// Whether a graph fills the input of this name in itself, unless it is given one.
-  static bool accompanies_sentence(const std::string& name) {
-    return name == "attention_mask" || name == "token_type_ids" || name == "position_ids";
+  static bool accompanies_sentence(const std::string& name) { return detail::importing::accompanies_sentence(name); }
+
+  /// Whether an input holds real numbers, rather than integers or booleans.
+  bool takes_real_numbers(const std::string& input) const {
+    return detail::importing::is_real(inputs_.named(input).type);
   }
 
   const std::vector<std::string>& output_names() const { return model_->graph.outputs; }
 
   /// Whether it reads `input_ids`, rather than real numbers.
-  bool takes_tokens() const { return lookup_ != nullptr; }
+  bool takes_tokens() const { return inputs_.lookup != nullptr; }
 
-  const std::string& input_name() const { return input_->name; }
+  const std::string& input_name() const { return inputs_.main->name; }
 
   /// The model's file, and those in its folder that it names for external data.
   std::vector<std::filesystem::path> files() const {
@@ -94,19 +102,18 @@ class OperatorModel {
   /// The graph of a model that reads real numbers. An open first axis is a batch of 1. Any other open axis takes its
   /// extent from `last_extents`, which is aligned with the end of the shape.
   GraphSpec graph(const std::vector<Index>& last_extents = {}) const {
-    require_one_input();
-    return joined_graph({{input_->name, last_extents}}, {output}).graph;
+    return joined_graph({{inputs_.main->name, last_extents}}, {output}).graph;
   }
 
   /// The shape that an input has in a graph.
   Shape shape_of(const GraphInput& input) const {
     return importing([&](Builder&, Importer&) {
-      return detail::importing::shape_of(dims_of(input_named(input.name), input.last_extents));
+      return detail::importing::shape_of(detail::importing::dims_of(inputs_.named(input.name), input.last_extents));
     });
   }
 
   /// The graph from some inputs to some outputs. Where a side has several, it is flat, with one after another.
-  /// Every input must be among them, but for those that accompany a sentence.
+  /// Every input must be among them, but for the `constants` and those that accompany a sentence.
   JoinedGraph joined_graph(const std::vector<GraphInput>& inputs, const std::vector<std::string>& outputs) const {
     using namespace detail::importing;
     detail::require_in(file_, !takes_tokens(), "reads token ids, so it needs a sentence");
@@ -115,7 +122,7 @@ class OperatorModel {
       for (const std::string& name : outputs) check_output(name);
       const std::vector<Value> given = define_inputs(graph, importer, inputs);
       const Index tokens = given[0].rank() > 1 ? given[0].dims.end()[-2] : 1;
-      define_companions(graph, importer, tokens, tokens, {}, inputs);
+      define_others(graph, importer, inputs, tokens, tokens);
       importer.run(model_->graph, outputs);
       std::vector<Value> results, flat;
       for (const std::string& name : outputs) {
@@ -130,12 +137,13 @@ class OperatorModel {
 
   /// The number of tokens, if the model states one.
   std::optional<Index> fixed_length() const {
-    if (!takes_tokens() || !input_->dims || input_->dims->empty() || input_->dims->back() <= 0) return std::nullopt;
-    return input_->dims->back();
+    if (!takes_tokens() || !inputs_.main->dims || inputs_.main->dims->empty() || inputs_.main->dims->back() <= 0)
+      return std::nullopt;
+    return inputs_.main->dims->back();
   }
 
   /// Whether the ids only pick word vectors, so that a sentence's graph holds for all others of its length and types.
-  bool only_looks_up_ids() const { return takes_tokens() && !reads_ids_elsewhere_; }
+  bool only_looks_up_ids() const { return takes_tokens() && !inputs_.reads_ids_elsewhere; }
 
   /// A row for each of `ids`: the input of a `sentence_graph`.
   Eigen::MatrixXd word_vectors(const std::vector<Index>& ids) const {
@@ -151,22 +159,21 @@ class OperatorModel {
   GraphSpec sentence_graph(const std::vector<Index>& ids, const std::vector<Index>& types = {}) const {
     using namespace detail::importing;
     detail::require_in(file_, takes_tokens(), "reads real numbers, not token ids");
-    require_one_input();
     return importing([&](Builder& graph, Importer& importer) {
       check_output(output);
       const Index tokens = std::ssize(ids);
       detail::require(tokens > 0, "the sentence has 0 tokens");
-      const Dims dims = dims_of(*input_, {tokens}, true);
+      const Dims dims = dims_of(*inputs_.main, {tokens}, true);
       const Index length = size_of(dims);
       detail::require(!dims.empty() && length == dims.back(), "its input of shape ", format(dims),
                       " is not one sentence");
-      detail::require(tokens == length || (tokens < length && find(companions_, "attention_mask")), "the sentence has ",
+      detail::require(tokens == length || (tokens < length && inputs_.has("attention_mask")), "the sentence has ",
                       tokens, " tokens, but the model takes ", length);
       graph.spend(length);
       Dims padded = ids;
       padded.resize(length);
-      importer.define(input_->name, reshaped(integers(padded), dims));
-      define_companions(graph, importer, tokens, length, types);
+      importer.define(inputs_.main->name, reshaped(integers(padded), dims));
+      define_others(graph, importer, {{input_name()}}, tokens, length, types);
 
       const Value words = looked_up(graph, padded), own{{tokens, words.dims[1]}, words.type};
       const Value x = importer.input(own);
@@ -175,11 +182,11 @@ class OperatorModel {
       std::fill_n(of_padding.begin(), tokens, -1);
       const Value vectors = sum(graph, picked(graph, x, 0, of_input), picked(graph, words, 0, of_padding));
       const auto look_up = [&] {
-        Dims each_token = importer[lookup_->inputs[1]].dims;
+        Dims each_token = importer[inputs_.lookup->inputs[1]].dims;
         each_token.push_back(words.dims[1]);
-        importer.define(lookup_->outputs[0], reshaped(vectors, each_token));
+        importer.define(inputs_.lookup->outputs[0], reshaped(vectors, each_token));
       };
-      importer.run(model_->graph, {output}, {lookup_, look_up});
+      importer.run(model_->graph, {output}, {inputs_.lookup, look_up});
       return importer.finish(importer[output]);
     });
   }
@@ -191,44 +198,12 @@ class OperatorModel {
   using Value = detail::importing::Value;
   using ModelInput = detail::importing::ModelInput;
 
-  static bool find(const std::vector<const ModelInput*>& inputs, const std::string& name) {
-    return std::any_of(inputs.begin(), inputs.end(), [&](const ModelInput* input) { return input->name == name; });
-  }
-
-  /// The input that varies, those that accompany a sentence, and the output.
-  void find_ends() {
-    const auto& graph = model_->graph;
-    std::map<std::string, const StoredTensor*> stored;
-    for (const auto& tensor : graph.tensors) stored[tensor.name] = &tensor;
-    for (const ModelInput& input : graph.inputs) {
-      if (stored.contains(input.name)) continue;
-      inputs_.push_back(&input);
-      if (accompanies_sentence(input.name)) companions_.push_back(&input);
-      if (!accompanies_sentence(input.name) && input_ == nullptr) input_ = &input;
-    }
-    if (input_ == nullptr) require_one_input();
-    for (const char* name : {"output_probability", "probabilities", "logits"}) {
-      if (std::ranges::count(graph.outputs, name) > 0) output = name;
-    }
-    if (graph.outputs.size() == 1) output = graph.outputs[0];
-    if (!detail::importing::is_real(input_->type)) find_lookup(stored);
-  }
-
-  void require_one_input() const {
-    const std::size_t count = inputs_.size() - companions_.size();
-    detail::require_in(file_, count == 1, "has ", count,
-                       " inputs beside attention_mask, token_type_ids and position_ids, but must have one");
-  }
-
-  const ModelInput& input_named(const std::string& name) const {
-    const auto found = std::ranges::find(inputs_, name, &ModelInput::name);
-    detail::require(found != inputs_.end(), "has no input ", detail::excerpt(name));
-    return **found;
-  }
-
   void check_output(const std::string& name) const {
+    std::string all;
+    for (const std::string& each : output_names()) all += (all.empty() ? "" : ", ") + detail::excerpt(each);
     detail::require(std::ranges::count(output_names(), name) > 0, "has ", output_names().size(),
-                    " outputs, and none is named ", name.empty() ? "logits" : detail::excerpt(name));
+                    " outputs, and none is named ", name.empty() ? "logits" : detail::excerpt(name), "; choose among ",
+                    all, " with --output-name");
   }
 
   /// Cuts the graph's one input into the model's, and returns those.
@@ -237,23 +212,18 @@ class OperatorModel {
     std::vector<Value> parts;
     Index total = 0, first = 0;
     for (const GraphInput& input : inputs) {
-      const ModelInput& own = input_named(input.name);
+      const ModelInput& own = inputs_.named(input.name);
       total += parts.emplace_back(Value{dims_of(own, input.last_extents), own.type}).size();
-      detail::require(own.type == input_->type || !input.fixed.empty(), "input ", detail::excerpt(input.name),
+      detail::require(own.type == inputs_.main->type || !input.fixed.empty(), "input ", detail::excerpt(input.name),
                       " has another type than the first, so it must be fixed");
     }
-    const Value all = importer.input({parts.size() == 1 ? parts[0].dims : Dims{total}, input_->type});
+    const Value all = importer.input({parts.size() == 1 ? parts[0].dims : Dims{total}, inputs_.main->type});
     for (std::size_t k = 0; k < parts.size(); first += parts[k++].size()) {
       Value& part = parts[k];
       if (inputs[k].fixed.empty()) {
         part = parts.size() == 1 ? all : reshaped(sliced(graph, all, 0, first, part.size()), part.dims);
       } else {
-        const auto is_held = [&](double number) {
-          return is_real(part.type) ? std::isfinite(number) : fits(number, part.type);
-        };
-        detail::require(std::ssize(inputs[k].fixed) == part.size() && std::ranges::all_of(inputs[k].fixed, is_held),
-                        "input ", detail::excerpt(inputs[k].name), " cannot hold the numbers that it is given");
-        part.numbers = detail::share(inputs[k].fixed);
+        part = holding(part, inputs[k]);
       }
       importer.define(inputs[k].name, part);
     }
@@ -268,75 +238,50 @@ class OperatorModel {
     return forms;
   }
 
-  static bool keeps_order(const std::string& type) {
-    return type == "Identity" || type == "Reshape" || type == "Flatten" || type == "Squeeze" || type == "Unsqueeze";
-  }
-
-  /// The node that turns ids into word vectors, and its table.
-  void find_lookup(const std::map<std::string, const StoredTensor*>& stored) {
-    std::set<std::string> ids{input_->name};
-    const auto is_ids = [&](const std::string& name) { return ids.contains(name); };
-    for (const auto& node : model_->graph.nodes) {
-      const std::string& type = node.type;
-      reads_ids_elsewhere_ = reads_ids_elsewhere_ || type == "If";  // a branch may name them
-      if (std::ranges::none_of(node.inputs, is_ids) || type == "Shape" || type == "Size") continue;
-      const auto has_only = [&](const char* attribute, Index value) {
-        const auto* found = node.find<Index>(attribute);
-        return node.attributes.size() == 1 && found != nullptr && *found == value;
-      };
-      const bool is_plain = node.outputs.size() == 1;
-      if (is_plain && is_ids(node.inputs[0]) &&
-          (keeps_order(type) || (type == "Cast" && has_only("to", detail::importing::data_type::int64)))) {
-        ids.insert(node.outputs[0]);
-      } else if (is_plain && type == "Gather" && node.inputs.size() == 2 && stored.contains(node.inputs[0]) &&
-                 (node.attributes.empty() || has_only("axis", 0))) {
-        detail::require_in(file_, lookup_ == nullptr, "looks its token ids up in more than one table");
-        lookup_ = &node;
-        table_ = stored.at(node.inputs[0]);
-      } else {
-        reads_ids_elsewhere_ = true;
-      }
-    }
-    detail::require_in(file_,
-                       lookup_ != nullptr && table_->dims.size() == 2 && detail::importing::is_real(table_->type),
-                       "input ", detail::excerpt(input_->name), " holds neither real numbers nor ids for a table");
-  }
-
   Value looked_up(Builder& graph, const std::vector<Index>& ids) const {
-    const Value table = reader_(graph, *table_);
+    const Value table = reader_(graph, *inputs_.table);
     for (const Index id : ids)
       detail::require(0 <= id && id < table.dims[0], "id ", id, " is outside the vocabulary of ", table.dims[0]);
     return picked(graph, table, 0, ids);
   }
 
-  /// The stated shape, with 1 for an open batch, and the end of `last` for other open axes.
-  static std::vector<Index> dims_of(const ModelInput& input, const std::vector<Index>& last, bool is_sentence = false) {
-    detail::require(input.dims.has_value(), "input ", detail::excerpt(input.name), " has no shape");
-    std::vector<Index> dims;
-    for (const Index stated : *input.dims) {
-      const Index from_end = std::ssize(*input.dims) - std::ssize(dims);
-      const bool is_batch = dims.empty() && !(is_sentence && from_end == 1);
-      detail::require(stated > 0 || is_batch || from_end <= std::ssize(last), "axis ", dims.size(), " of input ",
-                      detail::excerpt(input.name), " has no fixed size");
-      dims.push_back(stated > 0 ? stated : is_batch ? 1 : last.end()[-from_end]);
+  /// Defines every input but those that are `given`: as one of the `constants`, or as it accompanies a sentence of
+  /// `tokens` that is padded to `length`.
+  void define_others(Builder& graph, Importer& importer, const std::vector<GraphInput>& given, Index tokens,
+                     Index length, const std::vector<Index>& types = {}) const {
+    using namespace detail::importing;
+    for (const GraphInput& constant : constants) inputs_.named(constant.name);
+    for (const ModelInput* input : inputs_.all) {
+      if (std::ranges::count(given, input->name, &GraphInput::name) > 0) continue;
+      const auto found = std::ranges::find(constants, input->name, &GraphInput::name);
+      GraphInput constant = found != constants.end() ? *found : GraphInput{input->name};
+      const bool accompanies = accompanies_sentence(input->name);
+      detail::require(accompanies || found != constants.end(), "has several inputs, and ", detail::excerpt(input->name),
+                      " has not been given");
+      const Dims dims =
+          dims_of(*input, constant.last_extents.empty() ? Dims{length} : constant.last_extents, accompanies);
+      for (Index token = std::ssize(constant.fixed); accompanies && token < size_of(dims) && token < length; ++token) {
+        const Index shown = token < tokens ? 1 : 0, type = token < std::ssize(types) ? types[token] : 0;
+        const Index number = input->name == "attention_mask" ? shown : input->name == "position_ids" ? token : type;
+        constant.fixed.push_back(static_cast<double>(number));
+      }
+      graph.spend(size_of(dims));
+      importer.define(input->name, holding({dims, input->type}, constant));
     }
-    detail::importing::size_of(dims);
-    return dims;
   }
 
-  /// The mask shows the first `tokens` of `length`.
-  void define_companions(Builder& graph, Importer& importer, Index tokens, Index length,
-                         const std::vector<Index>& types, const std::vector<GraphInput>& given = {}) const {
-    for (const ModelInput* input : companions_) {
-      if (std::ranges::count(given, input->name, &GraphInput::name) > 0) continue;
-      const auto each = [&](Index token) -> double {
-        if (input->name == "attention_mask") return token < tokens ? 1 : 0;
-        if (input->name == "position_ids") return static_cast<double>(token);
-        return token < std::ssize(types) ? static_cast<double>(types[token]) : 0;
-      };
-      const Value row{{length}, input->type, graph.numbers(length, each)};
-      importer.define(input->name, detail::importing::reshaped(row, dims_of(*input, {length}, true)));
+  /// `value` as a constant, with the numbers of `input` in its own type.
+  static Value holding(Value value, GraphInput input) {
+    using namespace detail::importing;
+    bool holds = std::ssize(input.fixed) == value.size();
+    for (double& number : input.fixed) {
+      if (is_real(value.type)) number = detail::FloatFormat(float_type_of(value.type)).nearest(number);
+      holds = holds && (is_real(value.type) ? std::isfinite(number) : fits(number, value.type));
     }
+    detail::require(holds, "input ", detail::excerpt(input.name), " of shape ", format(value.dims),
+                    " cannot hold the numbers that it is given");
+    value.numbers = detail::share(std::move(input.fixed));
+    return value;
   }
 
   template <class F>
@@ -363,12 +308,7 @@ class OperatorModel {
   detail::importing::TensorReader reader_;
   Index free_numbers_;
   std::shared_ptr<const detail::importing::ModelParts> model_;  // owns what the pointers below name
-  std::vector<const ModelInput*> inputs_;                       // all, in the model's order
-  const ModelInput* input_ = nullptr;                           // the first that is no companion
-  std::vector<const ModelInput*> companions_;
-  const detail::importing::ModelNode* lookup_ = nullptr;
-  const StoredTensor* table_ = nullptr;
-  bool reads_ids_elsewhere_ = false;
+  detail::importing::ModelInputs inputs_;                       // points into that
 };
 
 }  // namespace deept

@@ -39,7 +39,7 @@ using Operator = Value (*)(Call&);
 /// Every supported operator but `If` and `IsNaN`, by its ONNX name. docs/onnx.md lists them too.
 inline const std::map<std::string_view, Operator>& table() {
   static const std::map<std::string_view, Operator> operators{
-      {"Abs", [](Call& c) { return leaky(c.graph, c[0], scalar(-1)); }},
+      {"Abs", [](Call& c) { return absolute_value(c.graph, c[0]); }},
       {"Add", [](Call& c) { return sum(c.graph, c[0], c[1]); }},
       {"And", logical<std::logical_and<>>},
       {"ArgMax", arg_extreme<1>},

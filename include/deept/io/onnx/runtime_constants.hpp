@@ -38,7 +38,7 @@ inline std::optional<Value> as_run(Builder& graph, const std::string& op_type, c
                                    FloatType type) {
   if (!y.is_constant()) return std::nullopt;
   const Rounds rounds = rounding_of(op_type);
-  const Value rounded = rounded_to(graph, y, type);
+  Value rounded = rounded_to(graph, y, type);
   if (rounds == Rounds::never || rounds == Rounds::once) return rounded;
   const bool adds_up = op_type == "Sum" || op_type == "CumSum" || op_type.starts_with("Reduce");
   const bool is_exact = y.error == 0 && rounded.numbers == y.numbers && (!adds_up || holds_every_sum(operands, type));

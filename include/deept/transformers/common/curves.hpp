@@ -134,16 +134,17 @@ struct CurveRelaxation {
 };
 
 template <Backend B>
-AffineForm<B> apply_curve(AffineForm<B> x, const op::Curve& curve) {
+AffineForm<B> apply_curve(AffineForm<B> x, const op::Curve& curve, const Interval& known) {
   constexpr const char* labels[] = {"sin", "cos", "atan", "log",   "softplus", "mish",
                                     "elu", "pow", "sign", "floor", "round",    "comparison"};
-  return elementwise(std::move(x), CurveRelaxation{curve}, labels[curve.kind]);
+  return elementwise(std::move(x), CurveRelaxation{curve}, labels[curve.kind], known);
 }
 
 template <Zonotope Z>
 Z curved(Z x, const op::Curve& curve) {
   if (is_traced(x)) return traced_step(curve, x);
-  return Z(apply_curve(form_of(std::move(x)), curve));
+  const Interval known = known_ranges_of(x).hull();
+  return limited(Z(apply_curve(form_of(std::move(x)), curve, known)), range_of(curve));
 }
 
 }  // namespace deept::detail

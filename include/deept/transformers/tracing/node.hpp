@@ -51,7 +51,7 @@ struct GraphNode {
   bool is_affine() const {
     return only_centres() ||
            is<op::Input, op::Constant, op::Gather, op::Add, op::Shift, op::Scale, op::Linear, op::Mean, op::Convolve,
-              op::Size, op::Round, op::Join, op::Reduce, op::Given, op::AllowRounding, op::AddLinear>();
+              op::Size, op::Round, op::Join, op::Limited, op::Reduce, op::Given, op::AllowRounding, op::AddLinear>();
   }
 };
 

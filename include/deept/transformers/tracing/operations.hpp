@@ -4,6 +4,7 @@
 #include <variant>
 #include <vector>
 
+#include <deept/backend/rounding/interval.hpp>
 #include <deept/backend/rounding/runtime_error.hpp>
 #include <deept/transformers/kinds.hpp>
 #include <deept/transformers/window.hpp>
@@ -93,6 +94,10 @@ struct Join {
   std::vector<Shape> operands;
   Index axis;
 };
+/// The operand, which the steps before it keep within `range`.
+struct Limited {
+  Interval range;
+};
 /// `reduce_symbols`.
 struct Reduce {
   bool only_if_wide = false;  ///< see `has_wide_ellipsoids`
@@ -138,10 +143,10 @@ const char* description(const Op&) {
 
 }  // namespace op
 
-using Operation =
-    std::variant<op::Input, op::Constant, op::Gather, op::Add, op::Shift, op::Scale, op::Linear, op::Mean, op::Convolve,
-                 op::Activate, op::Function, op::Curve, op::Select, op::ArgMax, op::MaxPool, op::Product, op::MatMul,
-                 op::Softmax, op::LogSoftmax, op::Norm, op::Attend, op::Size, op::Round, op::Join, op::Reduce,
-                 op::Given, op::Custom, op::AllowRounding, op::GeluLinear, op::AddLinear, op::PostponedNorm>;
+using Operation = std::variant<op::Input, op::Constant, op::Gather, op::Add, op::Shift, op::Scale, op::Linear, op::Mean,
+                               op::Convolve, op::Activate, op::Function, op::Curve, op::Select, op::ArgMax, op::MaxPool,
+                               op::Product, op::MatMul, op::Softmax, op::LogSoftmax, op::Norm, op::Attend, op::Size,
+                               op::Round, op::Join, op::Limited, op::Reduce, op::Given, op::Custom, op::AllowRounding,
+                               op::GeluLinear, op::AddLinear, op::PostponedNorm>;
 
 }  // namespace deept::detail

@@ -3,7 +3,6 @@
 #include <optional>
 #include <vector>
 
-#include <deept/transformers/reshape.hpp>
 #include <deept/verify/attacks/ball_region.hpp>
 #include <deept/verify/counterexample.hpp>
 #include <deept/verify/misclassified.hpp>
@@ -23,41 +22,41 @@ inline constexpr double first_gain = 0.04, last_gain = 0.004;  ///< how far insi
 /// Leaves room for the rounding of a counterexample's distance.
 inline constexpr double surely_inside = 1 - 1e-12;
 
-/// Looks for inputs near one on which a label loses, and confirms them.
+/// Looks for inputs near one on which a claim fails, and confirms them.
 template <Float64Network N>
 class Attacker {
   using Point = PointOf<N>;
   using Gradients = GradientAttack<typename N::BackendType>;
 
  public:
-  Attacker(const N& network, const InputOf<N>& input, const Perturbation& perturbation, Index label,
+  Attacker(const N& network, const InputOf<N>& input, const Perturbation& perturbation, const Claim& claim,
            const AttackOptions& options)
       : network_(network),
         infer_(network, input.shape()),
         shape_(input.shape()),
         values_(to_vector(buffer_of(input))),
-        moving_(moving_entries(input, perturbation)),
+        moving_(input, perturbation),
         perturbation_(perturbation),
-        label_(label),
+        claim_(claim),
+        formula_(formula_of(claim, infer_.output_shape(input))),
         effort_{options.rivals, options.starts, options.steps},
-        gradients_([this](Point x) { return flat_logits(std::move(x)); },
+        gradients_([this](Point x) { return infer_.flat(std::move(x)); },
                    [this](const auto& x, const auto& logits) { return wins_at(x, logits); }, options.seed) {
     const Prediction original = infer_.predict(input);
-    check_label("attack", original, label);
     for (const double logit : original.logits)
       wanted_lead_ = std::max(wanted_lead_, tuning::clear_lead * std::abs(logit));
-    for (Index rival = 0; rival < std::ssize(original.logits); ++rival)
-      losses_.push_back({{.inputs = {}, .outputs = {{label, 1}, {rival, -1}}, .strict = true}});
+    for (const Formula& condition : conditions_for(formula_, outputs_in(original)))
+      losses_.push_back(way_to_fail(condition, outputs_in(original)));
   }
   Attacker(const Attacker&) = delete;
   Attacker& operator=(const Attacker&) = delete;
 
-  Eigen::ArrayXd no_step() const { return Eigen::ArrayXd::Zero(moving_.count); }
+  Eigen::ArrayXd no_step() const { return Eigen::ArrayXd::Zero(moving_.size()); }
   Eigen::ArrayXd step_to(const Counterexample& found) const {
-    return (Eigen::VectorXd::Map(found.input.data(), values_.size()) - values_).segment(moving_.first, moving_.count);
+    return moving_.step(values_, Eigen::VectorXd::Map(found.input.data(), values_.size()));
   }
 
-  /// What plain inference makes of a step, if the label loses there by the wanted lead. It is not confirmed yet.
+  /// What plain inference makes of a step, if the claim fails there by the wanted lead. It is not confirmed yet.
   std::optional<Counterexample> replay(const Eigen::ArrayXd& step) { return replay_at(ball(0).moved_by(step)); }
 
   /// What `search()` finds, once it is confirmed, and is at most `radius` away. If rounding could explain its lead, the
@@ -87,17 +86,19 @@ class Attacker {
     }
   }
 
-  /// Tries `hint` first, for the class that it was found for.
+  /// Tries `hint` first, for the way in which it fails.
   std::optional<Counterexample> within(double radius, const std::optional<Counterexample>& hint = std::nullopt) {
     const BallRegion region = ball(radius);
     win_.reset();
     if (hint) {
       const Eigen::VectorXd from = region.moved_by(step_to(*hint) * std::min(1.0, region.radius() / hint->distance));
-      gradients_.descend(region, losses_[hint->prediction.label], {from, effort_.steps, tuning::pace_from_hint});
+      const Eigen::VectorXd outputs = outputs_in(hint->prediction);
+      const auto shortfall = [&](const Clause& loss) { return branching::shortfall(loss, from, outputs); };
+      gradients_.descend(region, *std::ranges::min_element(losses_, {}, shortfall),
+                         {from, effort_.steps, tuning::pace_from_hint});
     }
     std::vector<const Clause*> to_rivals;
     for (const Clause& loss : losses_) to_rivals.push_back(&loss);
-    to_rivals.erase(to_rivals.begin() + label_);
     if (!win_)
       gradients_.search(region, to_rivals, effort_, [&](const Clause&, const auto&) { return win_.has_value(); });
     return win_ && win_->distance <= radius ? win_ : std::nullopt;
@@ -106,28 +107,22 @@ class Attacker {
  private:
   BallRegion ball(double radius) const { return {values_, moving_, perturbation_, radius}; }
 
-  Point flat_logits(Point x) const {
-    Point logits = infer_(reshape(std::move(x), shape_));
-    const Index size = logits.size();
-    return reshape(std::move(logits), {size});
-  }
-
   bool wins_at(const Eigen::VectorXd& x, const Eigen::VectorXd& logits) {
-    if (logits.allFinite() && logits.maxCoeff() > logits[label_]) win_ = replay_at(x);
+    if (logits.allFinite() && formula_.margin_at(logits) < 0) win_ = replay_at(x);
     return win_.has_value();
   }
 
   std::optional<Counterexample> replay_at(const Eigen::VectorXd& x) {
     Counterexample found = at({x.begin(), x.end()});
-    const double lead = lead_over(found.prediction, label_);
+    const double lead = lead_over(found.prediction, formula_);
     if (lead > wanted_lead_) return found;
-    if (lead > (narrow_win_ ? lead_over(narrow_win_->prediction, label_) : 0)) narrow_win_ = std::move(found);
+    if (lead > (narrow_win_ ? lead_over(narrow_win_->prediction, formula_) : 0)) narrow_win_ = std::move(found);
     return std::nullopt;
   }
 
   Counterexample at(std::vector<double> input) const {
     Counterexample found{std::move(input), 0, {}};
-    found.distance = length(perturbation_.norm, step_to(found));
+    found.distance = moving_.distance(perturbation_.norm, step_to(found));
     found.prediction = infer_.predict({shape_, found.input});
     return found;
   }
@@ -136,7 +131,7 @@ class Attacker {
   Counterexample in_input_type(const Counterexample& found, bool inwards) const {
     const FloatFormat format(input_type_of(network_));
     std::vector<double> input = found.input;
-    for (Index e = moving_.first; e < moving_.first + moving_.count; ++e) {
+    for (const Index e : moving_.entries()) {
       double typed = format.nearest(input[e]);
       if (inwards && input[e] != values_[e])
         typed = input[e] > values_[e] ? format.below(input[e]) : format.above(input[e]);
@@ -147,11 +142,11 @@ class Attacker {
 
   /// Prefers a neighbour in the input type that keeps half of the lead. A failure raises the wanted lead.
   std::optional<Counterexample> confirm(const Counterexample& found, double radius) {
-    const double lead = lead_over(found.prediction, label_);
+    const double lead = lead_over(found.prediction, formula_);
     for (const Counterexample& each : {in_input_type(found, false), in_input_type(found, true), found}) {
-      const double its_lead = lead_over(each.prediction, label_);
+      const double its_lead = lead_over(each.prediction, formula_);
       if (its_lead < lead / 2 || each.distance > radius * surely_inside) continue;
-      const double proved = proved_lead(network_, {shape_, each.input}, label_);
+      const double proved = proved_lead(network_, {shape_, each.input}, claim_);
       if (proved > 0) return each;
       wanted_lead_ = std::max(wanted_lead_, tuning::lead_over_rounding * (its_lead - proved));
       break;
@@ -163,12 +158,13 @@ class Attacker {
   RepeatedInference<N> infer_;
   Shape shape_;
   Eigen::VectorXd values_;
-  EntryRange moving_;
+  MovingEntries moving_;
   Perturbation perturbation_;
-  Index label_;
+  Claim claim_;
+  Formula formula_;
   AttackEffort effort_;
   Gradients gradients_;
-  std::vector<Clause> losses_;         // for each class, that it is ahead of the label
+  std::vector<Clause> losses_;         // ways for the claim to fail
   std::optional<Counterexample> win_;  // of the descent in hand
   double wanted_lead_ = 0;
   std::optional<Counterexample> narrow_win_;  // the best of those that fell short of the wanted lead

@@ -7,10 +7,6 @@
 
 namespace deept::detail {
 
-inline double length(NormKind norm, const Eigen::ArrayXd& step) {
-  return norm_of(norm, std::span(step.data(), step.size()));
-}
-
 /// The steps that an attack may take: a ball around 0, cut by a box that holds 0 and may be infinite.
 struct SearchRegion {
   NormKind norm;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <tuple>
 
@@ -16,20 +17,33 @@
 
 namespace deept::detail {
 
-/// A region, and the pass from any part of it to the label's margins. Hiding the network and the norm lets all that
-/// follows be compiled once for a backend.
+/// A region, and a pass from any part of it. Hiding the network and the norm lets all that follows be compiled once for
+/// a backend.
 template <Backend B>
 struct Task {
   AffineForm<B> region;
-  std::function<AffineForm<B>(AffineForm<B>, const Schedule&)> pass;
+  std::function<Ranged<B>(AffineForm<B>, const Schedule&)> pass;
 };
 
-/// The task refers to `network`.
+/// The task whose pass ends at the outputs of `network`, to which it refers.
 template <Network N, Zonotope Z>
-Task<BackendOf<Z>> task_of(const N& network, const Z& region, Index label) {
-  return {form_of(region), [&network, label](AffineForm<BackendOf<Z>> part, const Schedule& schedule) {
-            return form_of(margins(propagate_traced(network, Z(std::move(part)), schedule), label));
+Task<BackendOf<Z>> task_of(const N& network, const Z& region) {
+  return {form_of(region), [&network](AffineForm<BackendOf<Z>> part, const Schedule& schedule) {
+            return ranged(propagate_traced(network, Z(std::move(part)), schedule));
           }};
+}
+
+/// The task that goes on to the margins of `claim`, to which it refers. Its first pass settles what each margin means.
+template <Backend B>
+Task<B> with_margins(Task<B> task, const Claim& claim) {
+  const auto plan = std::make_shared<std::optional<MarginPlan>>();
+  const auto to_margins = [&claim, plan, to_outputs = std::move(task.pass)](AffineForm<B> part, Schedule schedule) {
+    schedule.tunes_last_steps = reads_sizes(claim);
+    const Ranged<B> y = to_outputs(std::move(part), schedule);
+    if (!*plan) plan->emplace(formula_of(claim, y.form.shape), to_vector(y.form.centre));
+    return (**plan)(y);
+  };
+  return {std::move(task.region), to_margins};
 }
 
 /// Margin `k` on the region, and then on what is left of it after each narrowing in turn.
@@ -51,8 +65,8 @@ Attempt narrow_down(const Task<B>& task, MarginBound<B> margin, Index k, const S
       if (!next) return attempt;
       region = std::move(next->region);
       outside = std::min(outside, next->margin_outside);
-      const AffineForm<B> all = task.pass(newly_recorded(region), schedule);
-      margin = {all, k, lower_ends(all)[k]};
+      const Ranged<B> all = task.pass(newly_recorded(region), schedule);
+      margin = {all.form, k, lower_ends(all)[k]};
     }
   } catch (const Interrupted&) {
     attempt.margin = std::max(attempt.margin, attempt.opening);
@@ -64,17 +78,17 @@ Attempt narrow_down(const Task<B>& task, MarginBound<B> margin, Index k, const S
 /// From the `margins` of a first pass. Takes the rivals from the most dangerous down, and stops at the first that it
 /// cannot rule out. It spends no more on a margin that is above `enough`.
 template <Backend B>
-Attempt rule_out_rivals(const Task<B>& task, const AffineForm<B>& margins, Schedule schedule,
+Attempt rule_out_rivals(const Task<B>& task, const Ranged<B>& margins, Schedule schedule,
                         double enough = infinity<double>) {
   const Eigen::VectorXd lower = lower_ends(margins);
-  if (!can_narrow(task.region) || main_input(margins) != main_input(task.region)) schedule.narrowings = 0;
+  if (!can_narrow(task.region) || main_input(margins.form) != main_input(task.region)) schedule.narrowings = 0;
   Attempt all{infinity<double>, infinity<double>, 1};
   for (const Index k : ascending_order(lower.size(), [&](Index rival) { return lower[rival]; })) {
     if (all.margin <= 0 || lower[k] >= all.margin) {
       all.margin = std::min(all.margin, lower[k]);
       break;
     }
-    const Attempt one = narrow_down(task, {margins, k, lower[k], enough}, k, schedule);
+    const Attempt one = narrow_down(task, {margins.form, k, lower[k], enough}, k, schedule);
     const double margin = std::min(all.margin, one.margin);
     const int passes = all.passes + one.passes;
     if (one.margin <= 0 || one.opening < all.opening) all = one;
@@ -106,8 +120,8 @@ Attempt tight_attempt(const Task<B>& task, const Schedule& schedule) {
   if (!schedule.few_symbols_first || !schedule.layers.empty() || schedule.defaults.max_symbols <= task.region.size())
     return rule_out_rivals(task, first_pass(schedule), schedule);
   const Schedule few = with_few_symbols(schedule);
-  std::optional<AffineForm<B>> margins = first_pass(few);
-  if (!was_reduced(*margins)) return rule_out_rivals(task, *margins, schedule);  // a shallow network
+  std::optional<Ranged<B>> margins = first_pass(few);
+  if (!was_reduced(margins->form)) return rule_out_rivals(task, *margins, schedule);  // a shallow network
   Attempt cheap = rule_out_rivals(task, *std::exchange(margins, std::nullopt), few, 0);
   if (cheap.margin > 0) return cheap;
   try {
@@ -127,7 +141,7 @@ double first_fall(const Task<B>& task, const Schedule& schedule) {
   const AffineForm<B>& region = task.region;
   AffineForm<B> centre = newly_recorded<B>({region.shape, region.centre, {}, nullptr, region.rounding});
   const History<B> start = centre.history;
-  const AffineForm<B> margins = task.pass(std::move(centre), schedule);
+  const AffineForm<B> margins = task.pass(std::move(centre), schedule).form;
   if (!margins.history) return 0;
   Index k = 0;
   to_vector(margins.centre).minCoeff(&k);

@@ -13,24 +13,31 @@ inline constexpr Index most_symbols_on_retry = 100'000;
 /// Runs attempts within the limits on time and memory, and remembers which of them bit.
 class Limits {
  public:
-  /// An attempt on `make_task()`, or one that proves nothing if it is interrupted. Each time that memory runs out, this
-  /// and all later attempts keep half as many symbols. Then they go without narrowing, and then this throws
-  /// `MemoryError`.
-  template <class MakeTask>
-  Attempt run(const MakeTask& make_task, Schedule schedule) {
+  /// `work(schedule)`. Each time that memory runs out, this and all later work keeps half as many symbols. Then it goes
+  /// without narrowing, and then this throws `MemoryError`.
+  template <class Work>
+  auto within_memory(Schedule schedule, const Work& work) {
     for (;; memory_limited = true) {
       const Index most = apply_to(schedule);
       try {
-        const Attempt made = attempt(make_task(), schedule);
-        timed_out = timed_out || made.interrupted;
-        return made;
-      } catch (const Interrupted&) {
-        timed_out = true;
-        return {-infinity<double>, not_a_number<double>, 1, true};
+        return work(schedule);
       } catch (const MemoryError&) {
         if (most <= 0 && !std::exchange(may_narrow_, false)) throw;
         most_symbols_ = most > tuning::few_symbols ? std::min<Index>(most / 2, tuning::most_symbols_on_retry) : 0;
       }
+    }
+  }
+
+  /// An attempt on `make_task()` within memory, or one that proves nothing if it is interrupted.
+  template <class MakeTask>
+  Attempt run(const MakeTask& make_task, const Schedule& schedule) {
+    try {
+      const Attempt made = within_memory(schedule, [&](const Schedule& each) { return attempt(make_task(), each); });
+      timed_out = timed_out || made.interrupted;
+      return made;
+    } catch (const Interrupted&) {
+      timed_out = true;
+      return {-infinity<double>, not_a_number<double>, 1, true};
     }
   }
 

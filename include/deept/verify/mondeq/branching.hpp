@@ -83,13 +83,12 @@ class ProgramBounds final : public BranchBounds<RivalPart, Counterexample> {
 /// The step from `input` to the point `delta` of the problem's ball, pulled into the region.
 inline Eigen::ArrayXd step_within(const Problem& problem, const Vector& delta, const HostTensor& input, bool clip,
                                   double radius) {
-  const auto [first, count] = problem.moving;
-  const Eigen::ArrayXd origin = to_vector(input).segment(first, count);
-  Eigen::ArrayXd point = problem.pixels.segment(first, count) + problem.reach.cwiseProduct(delta);
+  const MovingEntries& moving = problem.moving;
+  Eigen::ArrayXd point = moving.part_of(problem.pixels) + problem.reach.cwiseProduct(delta).array();
   if (clip) point = point.max(0).min(1);
   const double inside = radius * detail::tuning::attacked_radius;
-  Eigen::ArrayXd step = (point - origin).max(-inside).min(inside);
-  if (const double size = length(problem.norm, step); size > inside) step *= inside / size;
+  Eigen::ArrayXd step = ((point - moving.part_of(to_vector(input))) / moving.scales()).max(-inside).min(inside);
+  if (const double size = moving.distance(problem.norm, step); size > inside) step *= inside / size;
   return step;
 }
 

@@ -40,16 +40,17 @@ struct Problem {
         norm(perturbation.norm),
         C(model.classifier.weight.matrix()),
         c(to_vector(model.classifier.bias)),
-        moving(moving_entries(input, perturbation)),
+        moving(input, perturbation),
         pixels(to_vector(input)),
-        reach(Vector::Constant(moving.count, checked_radius<double>(function, radius))) {
+        reach(checked_radius<double>(function, radius) * moving.scales()) {
     check_sizes(function, model);
     require(input.size() == model.pixels.mean.size(), function, ": input has shape ", input.shape(),
             ", but the model takes ", model.pixels.mean.size(), " numbers");
+    require(moving.balls().size() == 1 || norm == NormKind::linf, function, ": only one ball may move");
     if (perturbation.clip && norm == NormKind::linf) {
-      for (Index j = 0; j < moving.count; ++j) {
-        double& pixel = pixels[moving.first + j];
-        const double lower = std::max(pixel - radius, 0.0), upper = std::min(pixel + radius, 1.0);
+      for (Index j = 0; j < moving.size(); ++j) {
+        double& pixel = pixels[moving.entries()[j]];
+        const double lower = std::max(pixel - reach[j], 0.0), upper = std::min(pixel + reach[j], 1.0);
         pixel = (lower + upper) / 2;
         reach[j] = (upper - lower) / 2 + sum_error(0) * upper;
       }
@@ -59,9 +60,9 @@ struct Problem {
     for (Index j = 0; j < U.cols(); ++j) U.col(j) /= deviation[j];
     const Vector mean = to_vector(model.pixels.mean), centre = image_of(U, pixels - mean) + bias;
     require<Error>(centre.allFinite(), function, ": the network overflows on this input");
-    V = U.middleCols(moving.first, moving.count) * reach.asDiagonal();
+    V = U(Eigen::indexing::all, moving.entries()) * reach.asDiagonal();
     Vector sizes = pixels.cwiseAbs() + mean.cwiseAbs();  // a pixel may have been rounded too, from a byte over 255
-    for (Index j = 0; j < moving.count; ++j) sizes[moving.first + j] += reach[j];
+    sizes(moving.entries()) += reach;
     const Vector error = sum_error(U.cols()) * (absolute_image(U, sizes) + bias.cwiseAbs());
     drive = drive_of(feedback, centre, radii(V), error, U.cols());
   }
@@ -116,7 +117,7 @@ struct Problem {
   NormKind norm;
   Matrix C;
   Vector c;
-  EntryRange moving;
+  MovingEntries moving;
   Vector pixels;  ///< the input at `delta = 0`
   Vector reach;   ///< how far `delta = 1` moves each moving pixel
   Matrix V;

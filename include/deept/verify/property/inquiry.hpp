@@ -159,8 +159,8 @@ class Inquiry {
   }
 
   Narrower narrower_for(const PropertyCase& one) const {
-    if (uses_chain(one)) return {one, std::make_unique<ChainBounds>(chain_)};
-    return {one, std::make_unique<ZonotopeBounds<B>>(subject_, schedule_)};
+    if (uses_chain(one)) return {one, std::make_unique<ChainBounds>(chain_), subject_.known_outputs};
+    return {one, std::make_unique<ZonotopeBounds<B>>(subject_, schedule_), subject_.known_outputs};
   }
 
   BoxAttack<B> attack_on(const PropertyCase& one) const { return {subject_, one, stop_, seed_}; }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <deept/backend/time_limit.hpp>
+#include <deept/domain/storage/known_ranges.hpp>
 #include <deept/verify/property/box_bounds.hpp>
 
 namespace deept::detail::branching {
@@ -32,8 +33,8 @@ struct Part {
 /// Narrows the parts of one case. For one thread.
 class Narrower {
  public:
-  Narrower(const PropertyCase& one, std::unique_ptr<BoxBounds> bounds)
-      : clauses_(one.bad), written_(witness_box(one)), bounds_(std::move(bounds)) {}
+  Narrower(const PropertyCase& one, std::unique_ptr<BoxBounds> bounds, KnownRanges known_outputs)
+      : clauses_(one.bad), written_(witness_box(one)), bounds_(std::move(bounds)), known_(std::move(known_outputs)) {}
 
   /// Drops the clauses that cannot hold in `part`, and shrinks its box around where the others can.
   /// Throws `Interrupted` past the time limit.
@@ -44,6 +45,7 @@ class Narrower {
     std::optional<Box> hull;
     std::erase_if(part.open, [&](Index k) {
       check_time_limit();
+      if (std::ranges::any_of(clauses_[k], [&](const Inequality& each) { return is_out_of_range(each); })) return true;
       Box box = part.box;
       const auto plane = clip_to(clauses_[k], box);
       if (!plane) return true;
@@ -82,6 +84,15 @@ class Narrower {
   std::vector<Eigen::VectorXd> suspects;  ///< points at which a clause seems to hold
 
  private:
+  /// Whether the outputs' known ranges rule it out. Unlike a bound, they settle a tie, as at the limit of a clip.
+  bool is_out_of_range(const Inequality& inequality) const {
+    if (known_.empty() || !inequality.inputs.empty() || !has_finite_outputs()) return false;
+    Interval excess = Interval{-inequality.bound}.widened_by(inequality.error);
+    for (const auto& term : inequality.outputs)
+      excess = sum_of_ranges(excess, scaled_range(term.coefficient, known_[term.entry], inequality.error));
+    return inequality.strict ? excess.low >= 0 : excess.low > 0;
+  }
+
   Index most_to_blame(const Box& box) const {
     const bool informed = blame_.allFinite() && blame_.sum() > 0;
     const auto score = [&](Index i) { return informed ? blame_[i] : box.radius(i); };
@@ -148,6 +159,7 @@ class Narrower {
   const std::vector<Clause>& clauses_;
   Box written_;
   std::unique_ptr<BoxBounds> bounds_;
+  KnownRanges known_;
   Box entered_;
   Eigen::VectorXd blame_;
 };

@@ -36,6 +36,7 @@ struct Subject {
   std::function<Point(Point, const Schedule&)> on_point;
   std::function<Region(Region, const Schedule&)> on_region;
   std::function<IntervalList(IntervalList)> on_intervals;  ///< empty unless the network is a graph
+  KnownRanges known_outputs;                               ///< whatever the input, wherever they are defined
   FloatType input_type;
   bool takes_only_its_type = false;  ///< no other number is an input, as opposed to being rounded on the way in
   bool covers_runtime_rounding = false;

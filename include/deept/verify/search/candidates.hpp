@@ -78,9 +78,9 @@ class CandidateBounds final : public BranchBounds<CandidateSubset, SubstitutionC
  public:
   using Pass = std::function<CertifiedMargin(const Substitutions&)>;
 
-  CandidateBounds(const N& network, const Substitutions& all, Index label, const Pass& pass, const Deadline& deadline,
-                  CertifiedMargin& spent)
-      : network_(network), all_(all), label_(label), pass_(pass), deadline_(deadline), spent_(spent) {}
+  CandidateBounds(const N& network, const Substitutions& all, const Claim& claim, const Pass& pass,
+                  const Deadline& deadline, CertifiedMargin& spent)
+      : network_(network), all_(all), claim_(claim), pass_(pass), deadline_(deadline), spent_(spent) {}
 
   std::optional<SubstitutionCounterexample> tighten(std::span<Branch<CandidateSubset>> batch) override {
     for (Branch<CandidateSubset>& branch : batch) {
@@ -110,7 +110,7 @@ class CandidateBounds final : public BranchBounds<CandidateSubset, SubstitutionC
   std::optional<SubstitutionCounterexample> enumerate_if_small(Branch<CandidateSubset>& branch) const {
     const Substitutions subset = branch.part.of(all_);
     if (!subset.has_at_most(tuning::most_enumerated)) return std::nullopt;
-    auto [margin, found] = enumerate(network_, subset, label_);
+    auto [margin, found] = enumerate(network_, subset, claim_);
     for (Index i = 0; found && i < all_.places(); ++i) found->choice[i] = branch.part.kept[i][found->choice[i]];
     branch.part.is_exact = may_trust_plain_;
     if (!may_trust_plain_) return found;
@@ -122,7 +122,7 @@ class CandidateBounds final : public BranchBounds<CandidateSubset, SubstitutionC
  private:
   const N& network_;
   const Substitutions& all_;
-  Index label_;
+  const Claim& claim_;
   const Pass& pass_;
   const Deadline& deadline_;
   CertifiedMargin& spent_;

@@ -1,0 +1,55 @@
+#include "input.hpp"
+
+#include <algorithm>
+
+#include <deept/io/model_folder.hpp>
+
+#include "fail.hpp"
+
+namespace runtime {
+namespace {
+
+/// How many of `numbers` are `first`, if all after those are `then`.
+std::optional<Index> leading_run(const std::vector<double>& numbers, double first, double then) {
+  const auto rest = std::ranges::find_if(numbers, [&](double number) { return number != first; });
+  const bool is_run = std::all_of(rest, numbers.end(), [&](double number) { return number == then; });
+  return is_run ? std::optional<Index>(rest - numbers.begin()) : std::nullopt;
+}
+
+/// A folder's network takes no mask or types. So padding is cut off, and the types say where a second sentence starts.
+void absorb_constants(Input& input, const deept::ModelFolder& folder) {
+  Constants given = std::exchange(input.constants, {});
+  if (given.contains("attention_mask")) {
+    const auto shown = leading_run(given["attention_mask"], 1, 0);
+    if (!(shown > 0)) fail("attention_mask must be ones and then zeros; an ONNX export takes any mask");
+    input.ids.resize(*shown);
+    for (auto& [name, numbers] : given) numbers.resize(*shown);
+  }
+  for (Index token = 0; token < std::ssize(given["position_ids"]); ++token) {
+    if (given["position_ids"][token] != static_cast<double>(token))
+      fail("position_ids must count from 0; an ONNX export takes any");
+  }
+  if (!given.contains("token_type_ids") || folder.type() == "distilbert") return;
+  const auto first = leading_run(given["token_type_ids"], 0, 1);
+  if (first == std::ssize(input.ids)) return;
+  if (!(first > 0)) fail("token_type_ids must be zeros and then ones; an ONNX export takes any");
+  if (!folder.gives_token_types()) fail("token_type_ids has ones, but this model's tokenizer gives no token types");
+  input.second = first;
+}
+
+}  // namespace
+
+Input input_of_ids(std::vector<Index> ids, Constants constants, const Model& model, const InputForm& form) {
+  Input input{.values = {{1}, {}}, .constants = std::move(constants), .ids = std::move(ids)};
+  if (!model.sentences) absorb_constants(input, *model.folder);
+  const auto mask = input.constants.find("attention_mask");
+  const bool has_mask = mask != input.constants.end() && mask->second.size() == input.ids.size();
+  for (Index token = 0; token < std::ssize(input.ids); ++token) {
+    if (!has_mask || mask->second[token] != 0) input.words.push_back(token);
+  }
+  if (input.words.empty()) fail("attention_mask hides every token");
+  embed_ids(input, form);
+  return input;
+}
+
+}  // namespace runtime
