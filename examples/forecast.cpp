@@ -31,7 +31,8 @@ int main() try {
   };
   const Forecaster model{layer("first"), layer("second"), layer("last")};
 
-  const deept::Tensor<Backend> years({12}, YEARS);  // 1988 to 1999
+  const deept::Tensor<Backend> years(
+      {12}, {100.2, 157.6, 142.6, 145.7, 94.3, 54.6, 29.9, 17.5, 8.6, 21.5, 64.3, 93.3});  // 1988 to 1999
   const deept::Perturbation miscounts{deept::NormKind::linf};
   deept::Schedule schedule;
   schedule.rigorous = true;
