@@ -15,8 +15,6 @@
 namespace cli {
 namespace {
 
-using Extents = std::vector<std::size_t>;
-
 /// An ONNX file says nothing of its input's meaning, unless an image processor's settings lie beside it.
 deept::Scale scale_of(const Settings& settings, const Model& model, const deept::Shape& input) {
   using deept::Scale;
@@ -28,23 +26,11 @@ deept::Scale scale_of(const Settings& settings, const Model& model, const deept:
   return model.folder->type() == "vit" || deept::square_image_side(input.size()) ? Scale::pixels : Scale::unknown;
 }
 
-/// Without its axes of 1, which change no order.
-Extents squeezed(const deept::Shape& shape) {
-  Extents extents(shape.extents().begin(), shape.extents().end());
-  std::erase(extents, 1);
-  return extents.empty() ? Extents{1} : extents;
-}
-
 /// The shape that a file's main inputs must have. `flat` hides the axes of a graph that has more than an image.
 Extents stored_shape(const Model& model, const deept::Shape& flat) {
   if (model.graph && (flat.rank() == 1 || model.inputs[0].shape.size() != flat.size()))
     return squeezed(model.inputs[0].shape);
   return {flat.extents().begin(), flat.extents().end()};
-}
-
-/// The shape in which `--position` finds the rows.
-deept::Shape own_shape(const Model& model, const deept::Shape& flat) {
-  return model.graph && !model.folder ? model.graph->input_shape() : flat;
 }
 
 /// One input, as the data has it.
@@ -99,6 +85,13 @@ class InputArrays {
     for (std::size_t k = 1; k < model.inputs.size(); ++k) options.other_inputs.push_back(model.inputs[k].name);
     if (!options.array && !model.inputs.empty() && settings.array_shapes.contains(model.inputs[0].name))
       options.array = model.inputs[0].name;
+    if (options.array && std::ranges::count(options.other_inputs, *options.array) > 0)
+      fail("--array '", *options.array, "' is for another of the model's inputs; --features picks those that move");
+    const auto is_other = [&](const auto& array) {
+      return array.first.empty() || std::ranges::count(options.other_inputs, array.first) > 0;
+    };
+    if (!options.other_inputs.empty() && std::ranges::all_of(settings.array_shapes, is_other))
+      fail(*settings.data, ": it has no array for the input '", model.inputs[0].name, "'");
     return deept::Images::read(*settings.data, shape, options);
   }
 
@@ -112,16 +105,18 @@ Inputs select_rows(const Settings& settings, const InputArrays& arrays, const st
   const deept::Images& main = arrays.main();
   const auto count = static_cast<Index>(main.size());
   const InputLabels labels(settings, names, {count, [&](Index i) { return main.label(i); }, main.possible_labels()});
-  return select(settings, count, arrays, bytes_of_row,
-                [labels, convert = std::move(convert)](Index i, const ArrayRow& row) {
-                  try {
-                    Input input = convert(row);
-                    input.label = labels.at(i, row.label);
-                    return input;
-                  } catch (const deept::ArgumentError& error) {
-                    fail(row.where, ": ", error.what());
-                  }
-                });
+  Inputs inputs = select(settings, count, arrays, bytes_of_row,
+                         [labels, convert = std::move(convert)](Index i, const ArrayRow& row) {
+                           try {
+                             Input input = convert(row);
+                             input.label = labels.at(i, row.label);
+                             return input;
+                           } catch (const deept::ArgumentError& error) {
+                             fail(row.where, ": ", error.what());
+                           }
+                         });
+  inputs.feature_names = main.feature_names();
+  return inputs;
 }
 
 std::vector<Index> ids_in(const std::vector<double>& numbers) {
@@ -179,31 +174,6 @@ Inputs open_ids(const Settings& settings, const Model& model, const InputForm& f
   return select_rows(
       settings, {settings, model, squeezed(model.inputs[0].shape), options}, class_names,
       [&model, &form](const ArrayRow& row) { return input_of_ids(ids_in(row.moving), row.constants, model, form); });
-}
-
-std::vector<double> read_scale(const Settings& settings, const Model& model, const InputForm& form) {
-  const auto flat = form.image_shape();
-  const deept::Shape shape = flat ? own_shape(model, *flat) : deept::Shape{form.width()};
-  const deept::DataOptions options{.encoding = settings.encoding.value_or(""),
-                                   .label_column = deept::DataOptions::no_labels,
-                                   .scale = deept::Scale::as_stored};
-  std::exception_ptr first_refusal;
-  // The file holds a whole input, rows, or a column of numbers.
-  for (const Extents& each : {squeezed(shape), squeezed({shape.columns()}), Extents{1}}) {
-    try {
-      const auto file = deept::Images::read(*settings.scale_file, each, options);
-      std::vector<double> factors;
-      for (std::size_t i = 0; i < file.size(); ++i) std::ranges::copy(file.at(i), std::back_inserter(factors));
-      if (std::ranges::min(factors) < 0) fail(*settings.scale_file, ": a factor is negative");
-      if (flat && std::ssize(factors) != shape.size() && std::ssize(factors) != shape.columns())
-        fail(*settings.scale_file, " has ", factors.size(), " factors, but needs one for each entry of shape ", shape,
-             " or of one row");
-      return factors;
-    } catch (const deept::FileError&) {
-      if (!first_refusal) first_refusal = std::current_exception();
-    }
-  }
-  std::rethrow_exception(first_refusal);
 }
 
 }  // namespace cli

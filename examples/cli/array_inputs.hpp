@@ -6,6 +6,20 @@
 
 namespace cli {
 
+using Extents = std::vector<std::size_t>;
+
+/// Without its axes of 1, which change no order.
+inline Extents squeezed(const deept::Shape& shape) {
+  Extents extents(shape.extents().begin(), shape.extents().end());
+  std::erase(extents, 1);
+  return extents.empty() ? Extents{1} : extents;
+}
+
+/// The shape of an input of real numbers, in which `--position` finds the rows. `flat` is its `image_shape`.
+inline deept::Shape own_shape(const Model& model, const deept::Shape& flat) {
+  return model.graph && !model.folder ? model.graph->input_shape() : flat;
+}
+
 /// `settings`, with the shapes of the arrays in its data, which a model's open axes follow.
 Settings with_array_shapes(Settings settings);
 
@@ -16,8 +30,5 @@ Inputs open_numbers(const Settings& settings, const Model& model, const InputFor
 /// As `open_inputs`, for a text model that is given ids.
 Inputs open_ids(const Settings& settings, const Model& model, const InputForm& form,
                 const std::vector<std::string>& class_names);
-
-/// The factors in the file of `--scale`.
-std::vector<double> read_scale(const Settings& settings, const Model& model, const InputForm& form);
 
 }  // namespace cli

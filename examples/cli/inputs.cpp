@@ -61,7 +61,8 @@ Inputs open_sentences(const Settings& settings, const deept::ModelFolder& folder
 Inputs open_inputs(const Settings& settings, const Model& model, const InputForm& form,
                    const std::vector<std::string>& class_names) {
   if (form.image_shape()) return open_numbers(settings, model, form, class_names);
-  if (settings.clip || settings.not_pixels) fail("this model takes text, so --clip and --not-pixels do not apply");
+  if (settings.clip) fail("--clip is for pixels, and this model takes text");
+  if (settings.not_pixels) fail("this model takes text, so --not-pixels does not apply");
   if (!settings.ids.empty() || !settings.array_shapes.empty()) return open_ids(settings, model, form, class_names);
   return open_sentences(settings, *model.folder, form, class_names);
 }

@@ -18,6 +18,7 @@ struct Inputs {
   /// Throws if that input is bad. Others may still be good.
   std::function<Input(Index)> at;
   bool holds_data = true;  ///< false if the selected rows were copied, and the file of `--data` let go
+  std::vector<std::string> feature_names = {};  ///< from the header of a table
 };
 
 /// Throws if the files or the selection are bad as a whole. All arguments must outlive the result.

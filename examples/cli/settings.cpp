@@ -122,7 +122,7 @@ void add_threat_options(CLI::App& app, Settings& s, Words& w, Command command) {
         ->type_name("R");
   add_text(app, "--position", w.positions, "The tokens or rows that move, from 0, such as 2,4 [each word in turn]")
       ->type_name("LIST");
-  add_text(app, "--features", w.features, "Only these entries move, such as 0,3-5, or these inputs by name")
+  add_text(app, "--features", w.features, "Only these entries move, such as 0,3-5, or columns or inputs by name")
       ->type_name("LIST");
   add_file(app, "--scale", s.scale_file, "A factor on the radius for each entry, or for each entry of a row");
   app.add_flag("--clip", s.clip, "Keep pixels within [0, 1]");
@@ -265,7 +265,7 @@ void interpret_threat(const Words& w, Settings& s) {
   if (!w.norm) fail("--norm is required: 1, 2 or inf");
   s.norm = w.norm == "1" ? deept::NormKind::l1 : w.norm == "2" ? deept::NormKind::l2 : deept::NormKind::linf;
   if (w.positions) s.positions = parse_indices("--position", *w.positions);
-  if (w.features) s.features = parse_indices("--features", *w.features, &s.moving_inputs);
+  if (w.features) s.features = parse_indices("--features", *w.features, &s.feature_names);
   if (s.command != Command::certify && s.command != Command::bounds) return;
   if (!w.radius) fail("--radius is required");
   s.radius = parse_radius("--radius", *w.radius);

@@ -46,7 +46,8 @@ inline AskedOutput asked_output(deept::GraphSpec graph, const Request& request, 
   if (asks_for_sizes(request)) return {graph};
   const deept::Shape shape = graph.output_shape();
   if (request.threshold || (shape.size() == 1 && deept::ends_in_sigmoid(graph))) return thresholded(graph, request);
-  if (!is_one_row(shape) && (reads_text || request.command != Command::predict))
+  if (!is_one_row(shape) && reads_text) fail(request.model, ": it has logits for each token; pick one with --read");
+  if (!is_one_row(shape) && request.command != Command::predict)
     fail(request.model, ": its output has shape ", shape,
          ", but a class comes from one row of logits; pick one with --read");
   return {graph.without_softmax()};

@@ -42,10 +42,8 @@ void absorb_constants(Input& input, const deept::ModelFolder& folder) {
 Input input_of_ids(std::vector<Index> ids, Constants constants, const Model& model, const InputForm& form) {
   Input input{.values = {{1}, {}}, .constants = std::move(constants), .ids = std::move(ids)};
   if (!model.sentences) absorb_constants(input, *model.folder);
-  const auto mask = input.constants.find("attention_mask");
-  const bool has_mask = mask != input.constants.end() && mask->second.size() == input.ids.size();
   for (Index token = 0; token < std::ssize(input.ids); ++token) {
-    if (!has_mask || mask->second[token] != 0) input.words.push_back(token);
+    if (!is_hidden(token, input.constants)) input.words.push_back(token);
   }
   if (input.words.empty()) fail("attention_mask hides every token");
   embed_ids(input, form);

@@ -10,6 +10,7 @@ namespace {
 
 /// A name, or an empty one, for each class. Throws if `request` does not suit a model with so many outputs.
 std::vector<std::string> classes_for(const Request& request, const Model& model, Index outputs) {
+  if (!names_onnx(model.path) && request.read > 0) fail("--read: this model has one row of logits for the whole input");
   if (asks_for_sizes(request)) return {};
   if (model.threshold && outputs > 1) fail("--threshold is for a single output, but the model has ", outputs);
   if (model.threshold) {
@@ -19,6 +20,12 @@ std::vector<std::string> classes_for(const Request& request, const Model& model,
   if (outputs == 1 && request.command == Command::predict) return {};
   if (outputs == 1) fail("the model has one output: give --threshold T for a class, or --within D for a number");
   if (request.top >= outputs) fail("--top ", *request.top, " says nothing of a model with ", outputs, " classes");
+  const auto are_indices = [&] {
+    Index next = 0;
+    return std::ranges::all_of(model.class_names,
+                               [&](const std::string& name) { return name == std::to_string(next++); });
+  };
+  if (std::ssize(model.class_names) == outputs && !are_indices()) return model.class_names;
   return model.folder && !model.predicts_tokens ? model.folder->class_names(outputs)
                                                 : std::vector<std::string>(outputs);
 }
@@ -30,7 +37,7 @@ std::vector<Index> entries_of(const std::vector<std::string>& named, const std::
     const auto is_it = [&](const NamedInput& input) { return input.moves && input.name == name; };
     const auto found = std::ranges::find_if(inputs, is_it);
     if (found == inputs.end())
-      fail("--features: '", name, "' is neither a number, a range, nor an input of real numbers");
+      fail("--features: '", name, "' is neither a number, a range, a column, nor an input of real numbers");
     Index first = 0;
     for (auto before = inputs.begin(); before != found; ++before) first += before->moves ? before->shape.size() : 0;
     for (Index e = 0; e < found->shape.size(); ++e) entries.push_back(first + e);
@@ -49,7 +56,7 @@ bool LoadedModel::is_wide() const { return deept::policy_for(form().width(), dee
 
 void LoadedModel::suit(Request& request) const {
   const auto named =
-      entries_of(request.moving_inputs, form().image_shape() ? model_.inputs : std::vector<NamedInput>());
+      entries_of(request.feature_names, form().image_shape() ? model_.inputs : std::vector<NamedInput>());
   request.features.insert(request.features.end(), named.begin(), named.end());
   if (!request.positions.empty() && (!named.empty() || std::ranges::count(model_.inputs, true, &NamedInput::moves) > 1))
     fail("--position names the rows of one input; among several, choose entries with --features");

@@ -26,7 +26,6 @@ std::vector<NamedInput> inputs_beside_ids(const Request& request) {
 Model read_folder(const Request& request) {
   if (request.float32_inference) fail("--inference needs an ONNX model, which fixes each step that a runtime rounds");
   if (request.output_name.value_or("logits") != "logits") fail("--output-name: this model's one output is 'logits'");
-  if (request.read.value_or(0) != 0) fail("--read: this model has one row of logits for the whole input");
   Model model{.path = request.model,
               .folder = std::make_shared<const deept::ModelFolder>(deept::ModelFolder::read(request.model)),
               .weight_files = deept::ModelFolder::weight_files(request.model)};

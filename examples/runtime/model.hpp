@@ -27,6 +27,12 @@ inline const char* name_of_numbers(const std::optional<deept::FloatType>& infere
 /// The numbers of those of a model's inputs that do not move, such as a mask, by name.
 using Constants = std::map<std::string, std::vector<double>>;
 
+/// Whether the mask among them hides a token.
+inline bool is_hidden(Index token, const Constants& constants) {
+  const auto mask = constants.find("attention_mask");
+  return mask != constants.end() && token < std::ssize(mask->second) && mask->second[token] == 0;
+}
+
 /// One of a model's inputs, which an array of the data fills.
 struct NamedInput {
   std::string name;
@@ -74,7 +80,8 @@ struct Model {
   std::vector<std::filesystem::path> weight_files = {};
   std::optional<deept::FloatType> inference = {};  ///< whose rounding the graphs cover
   std::optional<Threshold> threshold = {};
-  bool predicts_tokens = false;  ///< its classes are its vocabulary
+  std::vector<std::string> class_names = {};  ///< from an ONNX file itself
+  bool predicts_tokens = false;               ///< its classes are its vocabulary
   /// The main one first. Those that move are the graph's input, one after another. Empty for a folder's images.
   std::vector<NamedInput> inputs = {};
   /// For an ONNX model of real numbers: its graph with other constants.

@@ -11,6 +11,7 @@
 #include <deept/io/query.hpp>
 
 #include "asked_output.hpp"
+#include "influence.hpp"
 
 namespace runtime {
 namespace {
@@ -30,7 +31,8 @@ std::vector<NamedInput> named_inputs(const deept::OnnxModel& model, const Reques
     const bool is_a_row = model.takes_tokens() && (name == model.input_name() || model.accompanies_sentence(name));
     if (!is_a_row) return model.shape_of({name, extents});
     if (extents.empty() || extents.back() == 0) fail("the array for '", name, "' has no tokens");
-    return deept::Shape{extents.back()};
+    const bool is_column = model.tokens_come_first() && extents.size() > 1 && extents.back() == 1;
+    return deept::Shape{is_column ? std::max<Index>(extents.end()[-2], 1) : extents.back()};
   };
   const auto* main = main_array(request, model.input_name());
   std::vector<NamedInput> inputs;
@@ -59,7 +61,9 @@ deept::OnnxModel with_constants(deept::OnnxModel model, const std::vector<NamedI
     if (moves) continue;
     if (constants.contains(name)) {
       model.constants.push_back({name, shape.extents(), constants.at(name)});
-    } else if (!model.accompanies_sentence(name)) {
+    } else if (model.accompanies_sentence(name) && is_one_row(shape)) {
+      model.constants.push_back({name, shape.extents()});
+    } else {
       const double harmless = model.takes_real_numbers(name) || name.ends_with("mask") ? 1 : 0;
       model.constants.push_back({name, shape.extents(), std::vector<double>(shape.size(), harmless)});
     }
@@ -78,7 +82,7 @@ class OnnxSentences final : public SentenceGraphs {
       fail(request_.model, ": it does more with token ids than look them up, so synonyms are not supported");
     const Index length = model_.fixed_length().value_or(inputs_.size() > 1 ? inputs_[0].shape.size() : 2);
     const deept::GraphSpec whole = with_constants(model_, inputs_, {}).sentence_graph(std::vector<Index>(length));
-    reads_last_ = whole.output_shape().rows() == length && deept::is_causal(whole);
+    reads_last_ = is_causal(whole, length);
     Request on_any_row = request_;
     if (request_.read) on_any_row.read = 0;
     const auto [graph, threshold] =
@@ -110,6 +114,8 @@ class OnnxSentences final : public SentenceGraphs {
                          const Constants& constants) const override {
     if (request_.read >= std::ssize(ids))
       fail("--read ", *request_.read, " is past the end: the sentence has tokens 0 to ", ids.size() - 1);
+    if (request_.read && is_hidden(*request_.read, constants))
+      fail("--read ", *request_.read, " is a token that attention_mask hides");
     std::vector<Index> types(second.value_or(std::ssize(ids)), 0);
     types.resize(ids.size(), second && folder_->gives_token_types() ? 1 : 0);
     const deept::GraphSpec whole = with_constants(model_, inputs_, constants).sentence_graph(ids, types);
@@ -123,9 +129,8 @@ class OnnxSentences final : public SentenceGraphs {
 
  private:
   static Index last_shown(Index tokens, const Constants& constants) {
-    const auto mask = constants.find("attention_mask");
     Index last = tokens - 1;
-    while (mask != constants.end() && last > 0 && mask->second.at(last) == 0) --last;
+    while (last > 0 && is_hidden(last, constants)) --last;
     return last;
   }
 
@@ -145,24 +150,48 @@ std::shared_ptr<const deept::ModelFolder> files_beside(const std::string& path) 
   return std::make_shared<const deept::ModelFolder>(deept::ModelFolder::without_weights(folder));
 }
 
-/// For a model of real numbers. A causal one is asked for the class at its last step.
-AskedOutput output_for(const deept::OnnxModel& model, const std::vector<NamedInput>& inputs, const Request& request) {
+deept::GraphSpec whole_graph(const deept::OnnxModel& model, const std::vector<NamedInput>& inputs) {
   std::vector<deept::GraphInput> moving;
   for (const NamedInput& input : inputs) {
     if (input.moves) moving.push_back({input.name, input.shape.extents()});
   }
-  const deept::GraphSpec whole = model.joined_graph(moving, {model.output}).graph;
+  return model.joined_graph(moving, {model.output}).graph;
+}
+
+/// Whether the first axis is open, and is no batch: two entries along it do not each have outputs of their own.
+bool takes_time_first(deept::OnnxModel model, const Request& request) {
+  if (model.takes_tokens() || !model.may_take_time_first() || main_array(request, model.input_name()) == nullptr)
+    return false;
+  try {
+    std::vector<NamedInput> inputs = named_inputs(model, request, {});
+    if (inputs[0].shape.rank() > 3) return false;
+    const deept::Shape with_batch = inputs[0].shape;
+    model.has_batch = false;
+    for (NamedInput& input : inputs) input.shape = model.shape_of({input.name, input.shape.with(0, 2).extents()});
+    if (inputs[0].shape == with_batch) return false;
+    for (NamedInput& input : inputs) input.moves = input.name == model.input_name();
+    Influence influence(whole_graph(with_constants(model, inputs, {}), inputs), 2);
+    return !influence.splits_evenly() || influence.of_part(0)[1] > 0;
+  } catch (const deept::FileError&) {
+    return false;  // it runs only with 1 there, or the import itself will say what is wrong
+  }
+}
+
+/// For a model of real numbers. A causal one is asked for the class at its last step.
+AskedOutput output_for(const deept::OnnxModel& model, const std::vector<NamedInput>& inputs, const Request& request) {
+  const deept::GraphSpec whole = whole_graph(model, inputs);
   const deept::Shape& shape = whole.output_shape();
-  const bool reads_last =
-      !asks_for_sizes(request) && request.command != Command::predict && !is_one_row(shape) && deept::is_causal(whole);
+  const bool reads_last = !asks_for_sizes(request) && request.command != Command::predict && !is_one_row(shape) &&
+                          is_causal(whole, shape.rows());
   return asked_output(whole, request, reads_last ? std::optional(shape.rows() - 1) : std::nullopt, false);
 }
 
 }  // namespace
 
 Model read_onnx_model(const Request& request) {
-  const deept::OnnxModel onnx = open_onnx(request);
-  Model model{.path = request.model, .weight_files = onnx.files()};
+  deept::OnnxModel onnx = open_onnx(request);
+  onnx.has_batch = !takes_time_first(onnx, request);
+  Model model{.path = request.model, .weight_files = onnx.files(), .class_names = onnx.class_names()};
   if (onnx.takes_tokens() || onnx.input_name() == "pixel_values") model.folder = files_beside(request.model);
   const bool has_pictures = model.folder && !onnx.takes_tokens();
   model.inputs = named_inputs(onnx, request, has_pictures ? model.folder->image_extents() : std::vector<Index>());

@@ -41,7 +41,7 @@ struct Request {
   double radius = 0;
   std::vector<Index> positions;
   std::vector<Index> features;
-  std::vector<std::string> moving_inputs;  ///< the names that `--features` gives in place of numbers
+  std::vector<std::string> feature_names;  ///< the names that `--features` gives in place of numbers
   std::vector<double> scale;
   bool clip = false;
 

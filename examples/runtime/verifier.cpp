@@ -30,6 +30,16 @@ Witness witness_of(const deept::Counterexample& found, const Input& input, const
   return witness;
 }
 
+/// Features that all lie in the first row of a sequence may have been meant as columns.
+std::string remark_on_features(const Request& request, const deept::Shape& input) {
+  const bool is_sequence = input.rank() <= 3 && input.columns() > 1 && input.rows() > 1 && input[-2] == input.rows();
+  if (!is_sequence || !request.positions.empty() || request.features.empty() ||
+      std::ranges::max(request.features) >= input.columns())
+    return "";
+  return "these features lie in row 0; with --position 0-" + std::to_string(input.rows() - 1) +
+         " they move in each row";
+}
+
 /// The class to certify.
 Index label_in(const Result& result) { return result.label.value_or(result.prediction->label); }
 
@@ -64,6 +74,7 @@ void Verifier::run(const Job& job, const Input& input, const Emit& emit) const {
   common.prediction = engine_->predict(input.values);
   classify(*common.prediction);
   common.label = input.label;
+  if (input.ids.empty()) common.remark = remark_on_features(request_, input.values.shape);
   common.inference = inference_;
   const auto time_limit = [&] {
     return deept::TimeLimit(std::max(request_.timeout.value_or(HUGE_VAL) - watch.seconds(), 0.0) + grace_seconds);
@@ -144,6 +155,7 @@ std::vector<std::optional<Index>> Verifier::positions(const Input& input) const 
   if (request_.command == Command::predict || request_.synonyms) return {std::nullopt};
   const Index last = input.values.shape.rows() - 1;
   for (const Index position : request_.positions) {
+    if (is_hidden(position, input.constants)) fail("--position ", position, " is a token that attention_mask hides");
     if (position <= last) continue;
     if (!input.ids.empty()) fail("--position ", position, " is past the end: the sentence has tokens 0 to ", last);
     fail("--position ", position, " is past the end: an input of shape ", input.values.shape, " has rows 0 to ", last,

@@ -4,7 +4,7 @@ import unittest
 
 from data_files import jpeg, png
 from harness import MODELS, CommandTest
-from test_onnx import WITH_ONNX, chain
+from onnx_files import WITH_ONNX, chain
 
 
 class Pictures(CommandTest):

@@ -8,8 +8,8 @@ import subprocess
 import tarfile
 
 from harness import DEEPT, ROOT, CommandTest, npy, safetensors
+from onnx_files import WITH_ONNX, chain
 from test_long_runs import MPIRUN, WITH_MPI
-from test_onnx import WITH_ONNX, chain
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -88,6 +88,9 @@ class Manual(CommandTest):
         self.write("MONDEQ/config.json", '{"model_type": "mondeq", "input_size": 2, "hidden_size": 1, "num_labels": 2}')
         for name in ("cnn.onnx", "model.onnx"):
             self.write(name, chain([1, 2], ("Relu",)))
+        self.write("forecast.onnx", chain([1, 12, 1], ("Flatten",), ("MatMul", ([12, 1], [0.1] * 12))))
+        for name in ("series.npy", "deviations.npy"):
+            self.write(name, npy([[1] * 12]))
         self.write("property.vnnlib", next(blocks("lisp"))[1])
         with tarfile.open(ROOT / "tests/onnx/models.tar.gz") as archive:
             self.write("bert/model.onnx", archive.extractfile("bert-script-14.onnx").read())

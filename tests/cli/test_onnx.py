@@ -2,43 +2,13 @@ import gzip
 import json
 import math
 import os
-import struct
 import tarfile
 import unittest
 
 from harness import ROOT, CommandTest, npy
+from onnx_files import WITH_ONNX, chain
 
-WITH_ONNX = os.environ.get("DEEPT_ONNX") != "0"
 SENTENCE = ["--text", "a fun film"]
-
-
-def varint(number):
-    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
-
-
-def message(*fields):
-    """Protobuf's encoding of pairs of a field's number and its value."""
-    encoded = b""
-    for number, value in fields:
-        data = value.encode() if isinstance(value, str) else value
-        is_number = isinstance(data, int)
-        encoded += varint(8 * number) + varint(data) if is_number else varint(8 * number + 2) + varint(len(data)) + data
-    return encoded
-
-
-def chain(shape, *layers):
-    """A model that applies each (operator, weight...) in turn. A weight is a shape and its values."""
-    fields = []
-    for i, (operator, *weights) in enumerate(layers):
-        names = [f"w{i}.{k}" for k in range(len(weights))]
-        inputs = [(1, name) for name in (str(i), *names)]
-        fields.append((1, message(*inputs, (2, str(i + 1)), (3, f"layer{i}"), (4, operator))))
-        for name, (dims, values) in zip(names, weights):
-            data = struct.pack(f"<{len(values)}d", *values)
-            fields.append((5, message(*[(1, extent) for extent in dims], (2, 11), (8, name), (9, data))))
-    tensor = message((1, 11), (2, message(*[(1, message((1, extent))) for extent in shape])))
-    fields += [(11, message((1, "0"), (2, message((1, tensor))))), (12, message((1, str(len(layers)))))]
-    return message((7, message(*fields)), (8, message((2, 17))))
 
 
 def plane(weights=(3, 0, 4, 0)):
@@ -125,8 +95,8 @@ class Onnx(CommandTest):
         for part, content, *options in (
             ("node 'layer1', operator 'Frobnicate'", chain([1, 2], plane(), ["Frobnicate"])),
             ("holds a NaN", chain([1, 2], plane((3, 0, math.nan, 0)))),
-            ("one row of two logits or more", chain([1, 2], plane(), ["ReduceSum"])),
-            ("one row of two logits or more", chain([2, 2], plane())),
+            ("the model has one output", chain([1, 2], plane(), ["ReduceSum"])),
+            ("one row of logits", chain([2, 2], plane())),
             ("is not an ONNX model", b"hello"),
             ("needs a monDEQ", chain([1, 2], plane()), "--method", "sdp"),
             ("too large for this arithmetic", chain([1, 2], plane((1e60, 0, 4, 0))), "--arithmetic", "float32"),

@@ -4,7 +4,7 @@ import re
 import unittest
 
 from harness import ROOT, CommandTest, deept
-from test_onnx import WITH_ONNX, chain
+from onnx_files import WITH_ONNX, chain
 
 COMPETITION = ROOT.parent / "shared/data/vnncomp"
 KINK = chain([1, 1], ("Relu",), ("Gemm", ([1, 1], [1]), ([1], [-0.5])))
@@ -32,7 +32,8 @@ class Verify(CommandTest):
     def test_each_answer(self):
         self.assertEqual(self.answer(UNIT + "(assert (<= Y_0 -0.6))"), "unsat\n")
         self.assertEqual(self.answer(UNIT + "(assert (<= (+ Y_0 0.6) X_0))", "--threads", 1), "unsat\n")
-        self.assertEqual(self.answer(UNIT + "(assert (< Y_0 -0.5))"), "unknown\n")
+        self.assertEqual(self.answer(UNIT + "(assert (< Y_0 -0.5))"), "unsat\n")
+        self.assertEqual(self.answer(UNIT + "(assert (< (+ Y_0 0.5) X_0))"), "unknown\n")
         self.assertEqual(self.answer(UNIT + "(assert (<= Y_0 -0.6))", "--timeout", 0), "timeout\n")
 
     def test_gzipped_files_and_version_2(self):

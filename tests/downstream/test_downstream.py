@@ -75,6 +75,18 @@ class Downstream(unittest.TestCase):
             run(*git, *step)
         self.check("fetch", f"-DDEEPT_URL={(self.folder / 'remote').as_uri()}", *ONLY_EIGEN)
 
+    def test_a_wrong_propagate_gets_one_short_error(self):
+        source = """#include <deept/backend/eigen.hpp>
+            #include <deept/verify/network.hpp>
+            struct Net { using BackendType = deept::EigenBackend<double>; };
+            template <deept::Zonotope Z> Z propagate(const Net&, Z x) { return x; }
+            int main() { deept::predict(Net(), Eigen::Vector2d(0, 0)); }"""
+        folders = [f"-I{ROOT / 'include'}", *run("pkg-config", "--cflags", "eigen3").split()]
+        command = [os.environ.get("CXX", "c++"), "-std=c++20", "-fsyntax-only", *folders, "-x", "c++", "-"]
+        errors = subprocess.run(command, input=source, capture_output=True, text=True).stderr
+        self.assertEqual(errors.count("error:"), 1, errors)
+        self.assertIn("Z propagate(const YourNetwork& network, Z x, const deept::Schedule& schedule)", errors)
+
     def test_add_subdirectory(self):
         self.copy_of_deept(self.project / "deept")
         self.check("subdirectory", *ONLY_EIGEN)

@@ -34,7 +34,8 @@ TEST_CASE("what rounding hides is never unsat", "[property]") {
   Inequality negative = at_most(0);
   negative.strict = true;
   CHECK(answer_of(GraphWriter(1).line(1, 0), on_cube(0, 1, {{negative}})) == Answer::unknown);
-  CHECK(answer_of(GraphWriter(1).activate(), on_cube(-1, 1, {{negative}})) == Answer::unknown);
+  CHECK(verify(GraphWriter(1).activate().graph(), on_cube(-1, 1, {{negative}})).answer ==
+        Answer::unsat);  // by its range
   // In float64 every output is 0.
   const Graph<Float64> absorbs = GraphWriter(1).line(1, 0x1p60).line(1, -0x1p60).graph();
   CHECK(verify(absorbs, on_cube(0.25, 0.75, {{at_least(0.5)}}), {.seconds = 0.05}).answer != Answer::unsat);

@@ -1,5 +1,7 @@
 // The manual's snippets that no example holds. tests/cli/test_manual.py sees that they are the same.
 
+#include <deept/verify/certify.hpp>
+
 #include "support/plain.hpp"
 #include "support/zonotopes.hpp"
 
@@ -19,6 +21,16 @@ TEST_CASE("the manual's masks hide a sentence's last token", "[verify]") {
   Z sentence = mean_pool(h, deept::padding_mask(tokens, /*shown=*/3));
 
   CHECK(half_widths(sentence).maxCoeff() < 1e-6);
+}
+
+TEST_CASE("the manual's claim holds", "[verify]") {
+  const auto network = plain::half_plane<B>();
+  const Eigen::Vector2d input(0, 0);
+
+  const deept::Claim safe = output(0) - 2 * output(1) < 0.5 or (output(1) > 0.25 and output(0) < 3);
+  const double margin = certify(network, input, {.norm = deept::NormKind::linf, .features = {0}}, 0.1, safe).margin;
+
+  check_close(margin, 2.2);
 }
 
 TEST_CASE("the manual's check passes a sound transformer", "[verify]") {

@@ -49,7 +49,7 @@ TEST_CASE("a narrowed margin is no more than what holds outside the cap", "[veri
   // The first pass gives 0.6 - x_1, which is 0.001 at the cap's edge. The second proves far more within the cap.
   int passes = 0;
   const auto pass = [&](const detail::AffineForm<Float64>& region, const Schedule&) {
-    return form_of(-slice(Z2(region), 0, 0, 1) + (passes++ == 0 ? 0.6 : 5.0));
+    return ranged(-slice(Z2(region), 0, 0, 1) + (passes++ == 0 ? 0.6 : 5.0));
   };
   const double margin = detail::attempt<Float64>({form_of(Z2::ball(Eigen::Vector3d(0, 0, 0), 1)), pass}, {}).margin;
   CHECK((0 < margin && margin <= 0.001));

@@ -32,7 +32,7 @@ std::string csv_of(const Runs& runs) {
   std::string text =
       "file,model,method,threat,norm,index,position,token,sentence,label,prediction,verdict,margin,radius,"
       "attack_radius,counterexample,uncovered_synonyms,passes,arithmetic,timed_out,memory_limited,seconds,error,"
-      "inference,unbounded_at,positions,lower,upper\r\n";
+      "inference,unbounded_at,positions,claim,lower,upper,attack_lower,attack_upper\r\n";
   for (const StoredRun& run : runs) {
     for (const Result& r : run.results) {
       const Index uncovered = r.uncovered_synonyms();
@@ -62,9 +62,12 @@ std::string csv_of(const Runs& runs) {
                                       std::string(r.is_failure() ? "" : name_of_numbers(r.inference)),
                                       text_cell(r.unbounded_at),
                                       list_cell(r.positions),
-                                      list_cell(r.ranges.lower)})
+                                      text_cell(claim_of(run)),
+                                      list_cell(r.ranges.lower),
+                                      list_cell(r.ranges.upper),
+                                      list_cell(r.attack_ranges.lower)})
         text += cell + ',';
-      text += list_cell(r.ranges.upper) + "\r\n";
+      text += list_cell(r.attack_ranges.upper) + "\r\n";
     }
   }
   return text;

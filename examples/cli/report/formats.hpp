@@ -25,6 +25,9 @@ inline std::string option_of(const StoredRun& run, const char* key) {
 /// Such as "l2", "l-inf 0.01" or "synonyms".
 std::string threat_of(const StoredRun& run);
 
+/// Such as "within 0.1". Empty if the claim is that the label stays first.
+std::string claim_of(const StoredRun& run);
+
 /// The file's name without its folder and ending, or all of its path if another of `runs` has that name too.
 std::string title_of(const StoredRun& run, const Runs& runs);
 

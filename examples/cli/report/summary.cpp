@@ -24,13 +24,20 @@ std::string arithmetic_of(const StoredRun& run) {
   return all.empty() ? "-" : joined(all, [](Arithmetic each) { return std::string(name_of(each)); });
 }
 
-/// What is claimed, unless it is that the label stays first.
-std::string claim_of(const StoredRun& run) {
+/// Such as "top 2 read 5", or "".
+std::string options_among(const StoredRun& run, std::initializer_list<const char*> keys) {
   std::vector<std::string> parts;
-  for (const char* key : {"within", "top", "threshold", "read"}) {
+  for (const char* key : keys) {
     if (!option_of(run, key).empty()) parts.push_back(key + (' ' + option_of(run, key)));
   }
-  return parts.empty() ? "-" : joined(parts, std::identity());
+  return joined(parts, std::identity());
+}
+
+/// Which entries move, unless it is all of an input or each word in turn.
+std::string moving_part_of(const StoredRun& run) {
+  std::string text = options_among(run, {"position", "features"});
+  if (!option_of(run, "scale_sha256").empty()) text += text.empty() ? "scaled" : " scaled";
+  return text.empty() ? "-" : text;
 }
 
 /// How many sentences are certified at every word, in a run that takes their words in turn. It may have been cut short.
@@ -72,7 +79,8 @@ std::vector<std::string> figures_of(const StoredRun& run, const Runs& runs) {
   return {title_of(run, runs),
           model.filename(),
           threat_of(run),
-          claim_of(run),
+          moving_part_of(run),
+          claim_of(run).empty() ? "-" : claim_of(run),
           certifies || !widths.empty() ? option_of(run, "method") : "-",
           option_of(run, "inference").empty() ? "real" : option_of(run, "inference"),
           arithmetic_of(run),
@@ -104,6 +112,8 @@ std::string threat_of(const StoredRun& run) {
   return (norm == "inf" ? "l-inf" : "l" + norm) + (radius.empty() ? "" : " " + radius);
 }
 
+std::string claim_of(const StoredRun& run) { return options_among(run, {"within", "top", "threshold", "read"}); }
+
 std::string title_of(const StoredRun& run, const Runs& runs) {
   const auto stem = [](const StoredRun& each) { return std::filesystem::path(each.path).stem().string(); };
   const auto alike =
@@ -120,10 +130,10 @@ std::string sentence_of(const std::vector<std::string>& tokens) {
 
 std::vector<std::vector<std::string>> overview(const Runs& runs) {
   std::vector<std::vector<std::string>> rows{
-      {"run",         "model",         "threat",       "claim",     "method",         "inference",
-       "arithmetic",  "inputs",        "results",      "certified", "at every word",  "falsified",
-       "unknown",     "misclassified", "errors",       "limited",   "partly covered", "least radius",
-       "mean radius", "mean attack",   "widest range", "seconds"}};
+      {"run",          "model",       "threat",        "moves",        "claim",     "method",
+       "inference",    "arithmetic",  "inputs",        "results",      "certified", "at every word",
+       "falsified",    "unknown",     "misclassified", "errors",       "limited",   "partly covered",
+       "least radius", "mean radius", "mean attack",   "widest range", "seconds"}};
   for (const StoredRun& run : runs) rows.push_back(figures_of(run, runs));
   for (Index column = std::ssize(rows[0]) - 1; column > 0; --column) {
     if (std::any_of(rows.begin() + 1, rows.end(), [&](const auto& row) { return row[column] != "-"; })) continue;

@@ -2,6 +2,7 @@
 
 #include "../array_inputs.hpp"
 #include "../inputs.hpp"
+#include "../scale.hpp"
 #include "runtime/runner.hpp"
 
 namespace cli {
@@ -12,8 +13,8 @@ class Session {
   explicit Session(const Settings& given)
       : settings_(with_array_shapes(given)),
         loaded_(settings_),
-        inputs_(open_inputs(suited_settings(), model(), form(), class_names())),
-        runner_(settings_, loaded_) {}
+        inputs_(open_inputs(settings_, model(), form(), class_names())),
+        runner_(suited_settings(), loaded_) {}
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
 
@@ -28,11 +29,17 @@ class Session {
   void run(const Job& job, const Emit& emit) const { runner_.run(job, inputs_.at(job.index), emit); }
 
  private:
-  /// Sets what the command line leaves to the model.
+  /// Sets what the command line leaves to the model and the data.
   const Settings& suited_settings() {
+    const auto& columns = inputs_.feature_names;
+    std::erase_if(settings_.feature_names, [&](const std::string& name) {
+      const bool is_column = std::ranges::count(columns, name) == 1;
+      if (is_column) settings_.features.push_back(std::ranges::find(columns, name) - columns.begin());
+      return is_column;
+    });
     loaded_.suit(settings_);
     if (loaded_.is_wide() && !settings_.jobs) settings_.jobs = 1;
-    if (settings_.scale_file) settings_.scale = read_scale(settings_, model(), form());
+    if (settings_.scale_file) settings_.scale = read_scale(settings_, model(), form(), columns);
     return settings_;
   }
 

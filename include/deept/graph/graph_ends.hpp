@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <limits>
 #include <optional>
 #include <utility>
@@ -24,22 +23,6 @@ inline GraphSpec only_row(const GraphSpec& graph, Index row) {
   nodes.push_back({op::Gather{make_ids(one.size(), [&](Index e) { return row * one.size() + e; })}, {last}, one});
   const Passes done{Pass::powers, Pass::activations, Pass::norms, Pass::attention};
   return {recognised(std::move(nodes), last + 1, std::numeric_limits<Index>::max(), done), one, graph.types()};
-}
-
-/// Whether it has attention, in which no token ever sees a later one.
-inline bool is_causal(const GraphSpec& graph) {
-  Index attentions = 0;
-  for (const detail::SpecNode& node : nodes_of(graph)) {
-    const auto* attention = node.as<detail::op::Attend>();
-    if (attention == nullptr) continue;
-    const Mask& mask = attention->mask;
-    if (mask.rows() < 2 || mask.rows() != mask.cols()) return false;
-    for (Index query = 0; query < mask.rows(); ++query) {
-      if (mask.row(query).tail(mask.cols() - query - 1).any()) return false;
-    }
-    ++attentions;
-  }
-  return attentions > 0;
 }
 
 /// Whether its last step is a sigmoid, which a runtime may round.

@@ -46,7 +46,7 @@ AnyModel<B> load_model(const ModelFolder& folder) {
     return of_images(mlp, mlp.layers.back());
   }
   detail::require_in((folder.path() / "config.json").string(), type == "mondeq", "'model_type' is '", type,
-                     "', but must be bert, distilbert, vit, mlp or mondeq");
+                     "', but must be bert, distilbert, vit, mlp or mondeq. Export any other model to ONNX");
   const MonDeq<B> mondeq = load_mondeq<B>(folder);
   return of_images(mondeq, mondeq.classifier);
 }

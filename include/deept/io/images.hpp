@@ -47,6 +47,9 @@ class Images {
   /// Where there are no labels, an array that looks like them. It will do as `DataOptions::label_column`.
   std::optional<std::string> possible_labels() const { return source_->possible_labels(); }
 
+  /// From the header of a table, if it has one.
+  std::vector<std::string> feature_names() const { return source_->feature_names(); }
+
   /// Throws `FileError` unless all inputs are pixels from 0 to 1. One image cannot tell: a dark one fits any scale.
   void require_pixels() const { source_->require_pixels(); }
 

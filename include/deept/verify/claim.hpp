@@ -60,7 +60,7 @@ class Claim {
  public:
   /// `label` has the largest logit, in each row if there are several.
   template <std::convertible_to<Index> Label>
-    requires(!std::same_as<Label, bool>)
+    requires(!std::same_as<Label, bool> && !std::floating_point<Label>)
   Claim(Label label) : kind_(Kind::rank), label_(static_cast<Index>(label)) {}
 
   /// `label` is among the `count` largest logits, in each row if there are several.

@@ -78,7 +78,7 @@ class MovingEntries {
   void add_ball(Index start, Index length, const Perturbation& perturbation) {
     std::vector<bool> moves(length, perturbation.features.empty());
     for (const Index feature : perturbation.features) {
-      require(0 <= feature && feature < length, "Perturbation: feature ", feature, " is not one of ", length);
+      require(0 <= feature && feature < length, "Perturbation: feature ", feature, " is not from 0 to ", length - 1);
       moves[feature] = true;
     }
     const Index first = size();

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include <deept/verify/misclassified.hpp>
 #include <deept/verify/property/graph_chain.hpp>
 #include <deept/verify/property/inquiry.hpp>
 
@@ -78,8 +79,9 @@ Verification verify(const N& network, const Shape& input, const Property& proper
     const auto outputs = subject.on_point(Subject<B>::Point::point(Tensor<B>::constant(input, 0)), {});
     check(property, input.size(), outputs.size());
     if constexpr (std::same_as<N, Graph<B>>) {
-      subject.known_outputs = known_ranges_of(outputs);
       const TimeLimit limit(deadline);
+      if (!known_ranges_of(outputs).empty())  // those of a plain pass ignore their own rounding
+        subject.known_outputs = detail::proved_outputs(network, Tensor<B>::constant(input, 0)).known;
       if (std::any_of(property.cases.begin(), property.cases.end(), has_few_inputs)) chain = chain_of(network);
     }
   } catch (const Interrupted&) {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include <deept/io/files/text.hpp>
 
@@ -20,6 +21,7 @@ class InputSource {
   virtual std::optional<std::string> label(std::size_t index) const = 0;
   virtual std::string where(std::size_t index) const = 0;
   virtual std::optional<std::string> possible_labels() const { return std::nullopt; }
+  virtual std::vector<std::string> feature_names() const { return {}; }
   /// Throws `FileError` if any input has a value outside [0, 1].
   virtual void require_pixels() const = 0;
 };

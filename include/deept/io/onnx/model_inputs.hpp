@@ -17,13 +17,14 @@ inline bool accompanies_sentence(const std::string& name) {
   return name == "attention_mask" || name == "token_type_ids" || name == "position_ids";
 }
 
-/// The stated shape, with 1 for an open batch, and the end of `last` for other open axes.
-inline std::vector<Index> dims_of(const ModelInput& input, const std::vector<Index>& last, bool is_sentence = false) {
+/// The stated shape, with the end of `last` for open axes. An open first axis is 1 if the input `has_batch`.
+inline std::vector<Index> dims_of(const ModelInput& input, const std::vector<Index>& last, bool has_batch,
+                                  bool is_sentence = false) {
   require(input.dims.has_value(), "input ", excerpt(input.name), " has no shape");
   std::vector<Index> dims;
   for (const Index stated : *input.dims) {
     const Index from_end = std::ssize(*input.dims) - std::ssize(dims);
-    const bool is_batch = dims.empty() && !(is_sentence && from_end == 1);
+    const bool is_batch = has_batch && dims.empty() && !(is_sentence && from_end == 1);
     require(stated > 0 || is_batch ||
                 (from_end <= std::ssize(last) && (is_sentence || std::ssize(last) + 1 >= std::ssize(*input.dims))),
             "axis ", dims.size(), " of input ", excerpt(input.name), " has no fixed size");
@@ -48,7 +49,17 @@ struct ModelInputs {
       if (!accompanies_sentence(input.name) && (main == nullptr || rank(input) > rank(*main))) main = &input;
     }
     require_in(file, main != nullptr, "has no input beside attention_mask, token_type_ids and position_ids");
+    const auto uses = [&](const char* type) { return std::ranges::count(graph.nodes, type, &ModelNode::type) > 0; };
+    has_recurrence = uses("RNN") || uses("GRU") || uses("LSTM");
+    may_attend = uses("Attention") || (uses("Softmax") && uses("Transpose"));
     if (!is_real(main->type)) find_lookup(graph, stored, file);
+  }
+
+  /// The axis of the ids along which tokens lie. A recurrent layer may take them first, before a batch of 1.
+  std::size_t token_axis() const {
+    const Dims& dims = *main->dims;
+    const bool come_first = dims.size() == 2 && dims[1] == 1 && (dims[0] > 1 || (dims[0] <= 0 && has_recurrence));
+    return come_first ? 0 : dims.size() - 1;
   }
 
   bool has(const std::string& name) const { return std::ranges::count(all, name, &ModelInput::name) > 0; }
@@ -63,6 +74,8 @@ struct ModelInputs {
   const ModelNode* lookup = nullptr;   ///< the node that turns ids into word vectors
   const StoredTensor* table = nullptr;
   bool reads_ids_elsewhere = false;
+  bool has_recurrence = false;
+  bool may_attend = false;
 
  private:
   static bool keeps_order(const std::string& type) {

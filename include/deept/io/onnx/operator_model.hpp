@@ -58,6 +58,8 @@ class OperatorModel {
   std::string output;
   /// Inputs that its graphs take as `fixed` numbers, such as a mask, and have no entries for.
   std::vector<GraphInput> constants;
+  /// Whether an open first axis is a batch of 1. If not, it takes its extent like any other, as time may.
+  bool has_batch = true;
 
   const std::string& file() const { return file_; }
 
@@ -108,7 +110,8 @@ class OperatorModel {
   /// The shape that an input has in a graph.
   Shape shape_of(const GraphInput& input) const {
     return importing([&](Builder&, Importer&) {
-      return detail::importing::shape_of(detail::importing::dims_of(inputs_.named(input.name), input.last_extents));
+      return detail::importing::shape_of(
+          detail::importing::dims_of(inputs_.named(input.name), input.last_extents, has_batch));
     });
   }
 
@@ -137,9 +140,24 @@ class OperatorModel {
 
   /// The number of tokens, if the model states one.
   std::optional<Index> fixed_length() const {
-    if (!takes_tokens() || !inputs_.main->dims || inputs_.main->dims->empty() || inputs_.main->dims->back() <= 0)
-      return std::nullopt;
-    return inputs_.main->dims->back();
+    if (!takes_tokens() || !inputs_.main->dims || inputs_.main->dims->empty()) return std::nullopt;
+    const Index stated = (*inputs_.main->dims)[inputs_.token_axis()];
+    return stated > 0 ? std::optional(stated) : std::nullopt;
+  }
+
+  /// Whether its ids have the axes (tokens, 1).
+  bool tokens_come_first() const {
+    return takes_tokens() && inputs_.main->dims && inputs_.main->dims->size() == 2 && inputs_.token_axis() == 0;
+  }
+
+  /// Whether it has layers that run along a sequence, for which PyTorch puts time before the batch by default.
+  bool may_take_time_first() const { return inputs_.has_recurrence || inputs_.may_attend; }
+
+  /// What a model from skl2onnx calls its classes. Empty for any other.
+  std::vector<std::string> class_names() const {
+    return importing([&](Builder& graph, Importer&) {
+      return detail::importing::operators::sklearn_classes(model_->graph, graph, reader_);
+    });
   }
 
   /// Whether the ids only pick word vectors, so that a sentence's graph holds for all others of its length and types.
@@ -163,9 +181,10 @@ class OperatorModel {
       check_output(output);
       const Index tokens = std::ssize(ids);
       detail::require(tokens > 0, "the sentence has 0 tokens");
-      const Dims dims = dims_of(*inputs_.main, {tokens}, true);
+      const Dims dims = tokens_come_first() ? dims_of(*inputs_.main, {tokens, 1}, false)
+                                            : dims_of(*inputs_.main, {tokens}, true, true);
       const Index length = size_of(dims);
-      detail::require(!dims.empty() && length == dims.back(), "its input of shape ", format(dims),
+      detail::require(!dims.empty() && length == dims[inputs_.token_axis()], "its input of shape ", format(dims),
                       " is not one sentence");
       detail::require(tokens == length || (tokens < length && inputs_.has("attention_mask")), "the sentence has ",
                       tokens, " tokens, but the model takes ", length);
@@ -213,7 +232,7 @@ class OperatorModel {
     Index total = 0, first = 0;
     for (const GraphInput& input : inputs) {
       const ModelInput& own = inputs_.named(input.name);
-      total += parts.emplace_back(Value{dims_of(own, input.last_extents), own.type}).size();
+      total += parts.emplace_back(Value{dims_of(own, input.last_extents, has_batch), own.type}).size();
       detail::require(own.type == inputs_.main->type || !input.fixed.empty(), "input ", detail::excerpt(input.name),
                       " has another type than the first, so it must be fixed");
     }
@@ -259,13 +278,15 @@ class OperatorModel {
       detail::require(accompanies || found != constants.end(), "has several inputs, and ", detail::excerpt(input->name),
                       " has not been given");
       const Dims dims =
-          dims_of(*input, constant.last_extents.empty() ? Dims{length} : constant.last_extents, accompanies);
-      for (Index token = std::ssize(constant.fixed); accompanies && token < size_of(dims) && token < length; ++token) {
-        const Index shown = token < tokens ? 1 : 0, type = token < std::ssize(types) ? types[token] : 0;
+          dims_of(*input, constant.last_extents.empty() ? Dims{length} : constant.last_extents, has_batch, accompanies);
+      graph.spend(size_of(dims));
+      const bool is_row = accompanies && !dims.empty() && size_of(dims) == dims.back();
+      for (Index token = std::ssize(constant.fixed); is_row && token < dims.back(); ++token) {
+        const Index shown = token < tokens || !takes_tokens() ? 1 : 0,
+                    type = token < std::ssize(types) ? types[token] : 0;
         const Index number = input->name == "attention_mask" ? shown : input->name == "position_ids" ? token : type;
         constant.fixed.push_back(static_cast<double>(number));
       }
-      graph.spend(size_of(dims));
       importer.define(input->name, holding({dims, input->type}, constant));
     }
   }

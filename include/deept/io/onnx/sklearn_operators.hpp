@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include <deept/io/onnx/deciding_operators.hpp>
@@ -24,6 +25,20 @@ inline Value zip_map(Call& call) {
   call.ignore("classlabels_int64s");
   call.ignore("classlabels_strings");
   return call[0];
+}
+
+/// The names that `ZipMap` or the table of labels gives the classes, or none.
+inline std::vector<std::string> sklearn_classes(const ModelGraph& model, Builder& graph, const TensorReader& reader) {
+  std::vector<std::string> names;
+  for (const ModelNode& node : model.nodes) {
+    if (const auto* words = node.find<std::vector<std::string>>("classlabels_strings")) return *words;
+    if (node.type != "ai.onnx.ml.ArrayFeatureExtractor" || node.inputs.empty() || !names.empty()) continue;
+    const auto table = std::ranges::find(model.tensors, node.inputs[0], &StoredTensor::name);
+    if (table == model.tensors.end() || (table->type != data_type::int32 && table->type != data_type::int64)) continue;
+    const Value labels = reader(graph, *table);
+    for (const double label : *labels.numbers) names.push_back(shortest_text(label));
+  }
+  return names;
 }
 
 /// Picks features by constant indices, or a class's label by the result of `ArgMax`.

@@ -47,6 +47,7 @@ inline NumberFormat format_of(int type) {
 
 /// Whether an integer `type` holds `number`. As a double, the largest int64 is 2^63.
 inline bool fits(double number, int type) {
+  if (type == data_type::boolean) return number == 0 || number == 1;
   const NumberFormat format = format_of(type);
   const bool is_signed = format.kind == NumberFormat::Kind::signed_integer;
   const double limit = std::ldexp(1, 8 * static_cast<int>(format.width) - (is_signed ? 1 : 0));

@@ -74,6 +74,14 @@ class FeatureTable final : public InputSource {
   }
 
   std::string where(std::size_t index) const override { return at_line(file_, rows_.at(index).line); }
+  std::vector<std::string> feature_names() const override {
+    std::vector<std::string> names;
+    for (const std::size_t i : layout_.features) {
+      if (layout_.header) names.push_back(layout_.header->cells[i]);
+    }
+    return names;
+  }
+
   void require_pixels() const override { range_.require_unit(file_); }
 
  private:

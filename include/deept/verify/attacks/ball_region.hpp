@@ -51,6 +51,9 @@ class BallRegion final : public AttackRegion {
     return moved_by(now + 2 / (k + 2 / descent.pace) * (best - now));
   }
 
+  /// A mean of steps towards each inequality in turn would fall short of the edge.
+  double memory(int k) const override { return k / (k + 2.0); }
+
  private:
   Eigen::ArrayXd farthest(Eigen::ArrayXd direction) const {
     for (std::size_t k = 0; k < balls_.size(); ++k) {

@@ -39,6 +39,8 @@ class AttackRegion {
   /// The point after step `k` of `descent`, which goes from `x` against `slope`.
   virtual Eigen::VectorXd step(const Descent& descent, int k, const Eigen::VectorXd& x,
                                const Eigen::VectorXd& slope) const = 0;
+  /// The share of step `k`'s aim that comes from the inequalities that were worst before.
+  virtual double memory(int /*k*/) const { return 0; }
 };
 
 struct AttackEffort {
@@ -85,7 +87,7 @@ class GradientAttack {
 
   Lowest descend(const AttackRegion& region, const Clause& clause, const Descent& descent) const {
     Lowest lowest{descent.from};
-    Eigen::VectorXd x = descent.from;
+    Eigen::VectorXd x = descent.from, aim;
     for (int k = 0;; ++k) {
       const Point input = recorded(Point::point(flat_tensor<B>(x))), output = network_(input);
       const Eigen::VectorXd y = to_vector(form_of(output).centre);
@@ -94,7 +96,9 @@ class GradientAttack {
       if (!std::isfinite(now) || ends_at_(x, y) || k >= descent.steps) return lowest;
       const Inequality& worst =
           *std::ranges::max_element(clause, {}, [&](const Inequality& each) { return branching::excess(each, x, y); });
-      const Point sum = weighted_sum(output, coefficients_in(worst.outputs, y.size()));
+      const Eigen::VectorXd own = coefficients_in(worst.outputs, y.size());
+      aim = k > 0 ? own + region.memory(k) * (aim - own) : own;
+      const Point sum = weighted_sum(output, aim);
       x = region.step(descent, k, x,
                       to_vector(buffer_of(gradient(sum, input))) + coefficients_in(worst.inputs, x.size()));
     }
