@@ -25,7 +25,7 @@ class Refusals(CommandTest):
         self.assert_refused("--start must be", "radius", TEXT_MODEL, *SENTENCE, "--norm", 2, "--start", 0)
         self.assert_refused("--tolerance must be", "radius", TEXT_MODEL, *SENTENCE, "--norm", 2, "--tolerance", 0)
         self.assert_refused("--text-pair is empty", "predict", TEXT_MODEL, *SENTENCE, "--text-pair", "")
-        self.assert_refused("--text or --data", "predict", TEXT_MODEL)
+        self.assert_refused("--text, --ids or --data", "predict", TEXT_MODEL)
         self.assert_refused("202 tokens", "predict", TEXT_MODEL, "--text", "fun " * 200)
         self.assert_refused("no words", "radius", TEXT_MODEL, "--text", "", "--norm", 2)
         self.assert_refused("takes images", "predict", self.half_plane(), *SENTENCE)

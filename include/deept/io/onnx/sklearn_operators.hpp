@@ -36,7 +36,7 @@ inline std::vector<std::string> sklearn_classes(const ModelGraph& model, Builder
     const auto table = std::ranges::find(model.tensors, node.inputs[0], &StoredTensor::name);
     if (table == model.tensors.end() || (table->type != data_type::int32 && table->type != data_type::int64)) continue;
     const Value labels = reader(graph, *table);
-    for (const double label : *labels.numbers) names.push_back(shortest_text(label));
+    for (const double label : *labels.numbers) names.push_back(std::to_string(std::llround(label)));
   }
   return names;
 }
