@@ -1,3 +1,4 @@
+#include <deept/backend/host/inverse.hpp>
 #include <deept/verify/mondeq/algebra.hpp>
 
 #include "support/mondeq.hpp"
@@ -18,6 +19,16 @@ TEST_CASE("host products and factors are right on both sides of each block size"
     check_close(detail::product_of(cholesky.inverse(), S), identity);
     check_close(cholesky.whitened_rows(cholesky.lower().transpose()), identity);
     check_close(cholesky.solve(S.col(0)), identity.col(0));
+  }
+}
+
+TEST_CASE("an inverse is right whether or not it needs pivots across its halves", "[mondeq]") {
+  std::mt19937 random(1);
+  for (const Index n : {5, 25, 87}) {
+    const Eigen::MatrixXd identity = Eigen::MatrixXd::Identity(n, n),
+                          near = identity + random_matrix(n, n, random, 0.0625);
+    for (const Eigen::MatrixXd& a : {near, Eigen::MatrixXd(identity.rowwise().reverse())})
+      CHECK((detail::inverted(a) * a - identity).norm() < 1e-12);
   }
 }
 
