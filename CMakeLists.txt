@@ -17,6 +17,11 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 
+if(SKBUILD)  # pip builds the Python package and nothing else
+  add_subdirectory(examples/python)
+  return()
+endif()
+
 include(cmake/Libraries.cmake)
 if(DEEPT_BUILD_EXAMPLES OR DEEPT_BUILD_TESTS OR DEEPT_BUILD_BENCHMARKS)
   include(cmake/Programs.cmake)

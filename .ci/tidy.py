@@ -1,7 +1,7 @@
 """Runs clang-tidy on every source of the build folders given as arguments.
 
-Nearly all of its time goes to the library's headers, once for each source. So the examples and benchmarks are checked
-as one source, with each program in a namespace of its own. The tests are checked as another.
+Nearly all of its time goes to the library's headers, once for each source. So the examples, bindings and benchmarks
+are checked as one source, with each program in a namespace of its own. The tests are checked as another.
 """
 
 import json
@@ -10,8 +10,11 @@ import re
 import shlex
 import subprocess
 import sys
+import sysconfig
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+import nanobind
 
 ROOT = Path(__file__).resolve().parents[1]
 # The same files again, for another backend. bench/device.cpp instantiates that one.
@@ -51,9 +54,11 @@ def gather_programs(sources: dict[Path, list[str]]) -> None:
             headers += re.findall(r"^#include .*", source.read_text(), re.MULTILINE)
             bodies.append(f"namespace {folder.name}::{source.stem}_program {{\n{program}\n}}")
             flags += [f"-iquote{folder}", *sources.pop(source)]
-        elif folder.name == "examples":  # the command, which CMake has gathered
+        elif folder.name in ("examples", "runtime"):  # the command, which CMake has gathered
             headers.append(program)
             flags += sources.pop(source)
+    headers += map(include, sorted((ROOT / "examples/python/bindings").glob("*.cpp")))
+    flags += [f"-isystem{nanobind.include_dir()}", f"-isystem{sysconfig.get_path('include')}"]
     add_source(sources, "programs.cpp", [*dict.fromkeys(headers), *bodies], flags)
 
 

@@ -4,7 +4,7 @@ find_path(DEEPT_XTENSOR_INCLUDE NAMES xtensor/containers/xarray.hpp xtensor/xarr
 find_path(DEEPT_JSON_INCLUDE nlohmann/json.hpp)
 find_path(DEEPT_UTF8PROC_INCLUDE utf8proc.h)
 find_library(DEEPT_UTF8PROC_LIBRARY utf8proc)
-find_path(DEEPT_GMP_INCLUDE gmpxx.h)
+find_path(DEEPT_GMP_INCLUDE gmp.h)
 find_library(DEEPT_GMP_LIBRARY gmp)
 find_package(ZLIB QUIET)
 find_package(PNG QUIET)
@@ -15,7 +15,7 @@ find_library(DEEPT_CSV_LIBRARY csv)
 find_path(DEEPT_ZIP_INCLUDE zip.h)  # Debian's libzip-config.cmake needs the package's programs too
 find_library(DEEPT_ZIP_LIBRARY zip)
 deept_list_missing(xtensor DEEPT_XTENSOR_INCLUDE nlohmann-json DEEPT_JSON_INCLUDE utf8proc.h DEEPT_UTF8PROC_INCLUDE
-  libutf8proc DEEPT_UTF8PROC_LIBRARY gmpxx.h DEEPT_GMP_INCLUDE libgmp DEEPT_GMP_LIBRARY zlib ZLIB_FOUND libpng PNG_FOUND
+  libutf8proc DEEPT_UTF8PROC_LIBRARY gmp.h DEEPT_GMP_INCLUDE libgmp DEEPT_GMP_LIBRARY zlib ZLIB_FOUND libpng PNG_FOUND
   libjpeg JPEG_FOUND iconv Iconv_FOUND csv.h DEEPT_CSV_INCLUDE libcsv DEEPT_CSV_LIBRARY zip.h DEEPT_ZIP_INCLUDE
   libzip DEEPT_ZIP_LIBRARY)
 if(deept_missing)

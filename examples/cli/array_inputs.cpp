@@ -119,17 +119,6 @@ Inputs select_rows(const Settings& settings, const InputArrays& arrays, const st
   return inputs;
 }
 
-std::vector<Index> ids_in(const std::vector<double>& numbers) {
-  constexpr double largest_id = 0x1p31;
-  std::vector<Index> ids;
-  for (const double number : numbers) {
-    if (number != std::floor(number) || std::abs(number) > largest_id)
-      fail("it holds ", number, ", which is not a token id");
-    ids.push_back(static_cast<Index>(number));
-  }
-  return ids;
-}
-
 }  // namespace
 
 Settings with_array_shapes(Settings settings) {

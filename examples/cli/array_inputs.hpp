@@ -15,11 +15,6 @@ inline Extents squeezed(const deept::Shape& shape) {
   return extents.empty() ? Extents{1} : extents;
 }
 
-/// The shape of an input of real numbers, in which `--position` finds the rows. `flat` is its `image_shape`.
-inline deept::Shape own_shape(const Model& model, const deept::Shape& flat) {
-  return model.graph && !model.folder ? model.graph->input_shape() : flat;
-}
-
 /// `settings`, with the shapes of the arrays in its data, which a model's open axes follow.
 Settings with_array_shapes(Settings settings);
 

@@ -1,11 +1,10 @@
 #pragma once
 
 #include <cmath>
-#include <nlohmann/json.hpp>
 #include <sstream>
 #include <string>
 
-#include "runtime/mondeq.hpp"
+#include "runtime/result_json.hpp"
 #include "settings.hpp"
 
 namespace cli {
@@ -20,12 +19,7 @@ inline double rounded_up(double value) {
 /// What `deept lipschitz` prints.
 inline std::string lipschitz_report(const Settings& settings) {
   const LipschitzResult found = lipschitz_of(*read_model(settings).folder, settings);
-  if (settings.json) {
-    nlohmann::ordered_json object{{"lipschitz", found.constant}, {"closed_form_lipschitz", found.closed_form}};
-    if (found.timed_out) object["timed_out"] = true;
-    object["seconds"] = found.seconds;
-    return object.dump() + '\n';
-  }
+  if (settings.json) return to_json(found) + '\n';
   std::ostringstream text;
   text << "Lipschitz constant, per normalised input: " << rounded_up(found.constant)
        << (found.timed_out ? " (stopped by the time limit)" : "")

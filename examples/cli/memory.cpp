@@ -1,12 +1,8 @@
 #include "memory.hpp"
 
 #include <algorithm>
-#include <cctype>
-#include <charconv>
 #include <cmath>
 #include <filesystem>
-#include <fstream>
-#include <map>
 #include <utility>
 
 #ifdef __GLIBC__
@@ -25,25 +21,8 @@ namespace cli {
 namespace {
 
 constexpr double program_bytes = 24e6;
-constexpr double zonotope_share = 2.0 / 3;  // see set_memory_limit
-constexpr double loading_factor = 7;        // the file, and a float32 tensor in float64 three times over
-constexpr double dictionary_factor = 30;    // short words, each in a JSON value and in two maps
-
-/// The number after `key` in a file of the kernel's, or `otherwise`.
-double figure_in(const char* file, const std::string& key, double otherwise) {
-  std::ifstream in(file);
-  for (std::string word; !key.empty() && in >> word && word != key;) continue;
-  double number = 0;
-  return in >> number ? number : otherwise;
-}
-
-/// What the machine has free, or less if a container's limit says so. Infinite where neither is known.
-double free_memory() {
-  return std::min(
-      {1024 * figure_in("/proc/meminfo", "MemAvailable:", HUGE_VAL),
-       figure_in("/sys/fs/cgroup/memory.max", "", HUGE_VAL) - figure_in("/sys/fs/cgroup/memory.stat", "anon", 0),
-       figure_in("/sys/fs/cgroup/memory/memory.limit_in_bytes", "", HUGE_VAL)});
-}
+constexpr double loading_factor = 7;      // the file, and a float32 tensor in float64 three times over
+constexpr double dictionary_factor = 30;  // short words, each in a JSON value and in two maps
 
 double size_of_file(const std::filesystem::path& path) {
   std::error_code missing;  // its reader says so
@@ -65,23 +44,8 @@ double size_as_read(const std::optional<std::string>& path, const deept::DataOpt
 
 }  // namespace
 
-std::size_t parse_size(const std::string& text) {
-  static const std::map<std::string, double> units{
-      {"k", 1e3},  {"kb", 1e3},     {"kib", 0x1p10}, {"m", 1e6},   {"mb", 1e6},     {"mib", 0x1p20}, {"g", 1e9},
-      {"gb", 1e9}, {"gib", 0x1p30}, {"t", 1e12},     {"tb", 1e12}, {"tib", 0x1p40}, {"b", 1},        {"", 1}};
-  double amount = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), amount);
-  std::string name(*end == ' ' ? end + 1 : end);
-  for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  const auto unit = units.find(name);
-  if (error != std::errc() || unit == units.end() || !(amount > 0 && amount * unit->second < 1e18))
-    fail("--max-memory must be a size such as 512MB or 8GiB, but is '", text, "'");
-  return static_cast<std::size_t>(amount * unit->second);
-}
-
 MemoryBudget::MemoryBudget(const Settings& settings, int processes)
-    : total_(settings.max_memory ? static_cast<double>(*settings.max_memory)
-                                 : std::min(0.85 * free_memory() / processes, 1e18)),
+    : total_(settings.max_memory ? static_cast<double>(*settings.max_memory) : default_memory() / processes),
       model_(size_of_weights(settings.model)),
       data_(size_as_read(settings.data, data_options(settings, {}))),
       fixed_(program_bytes + model_ + data_ + size_as_read(settings.labels, label_options(settings)) +

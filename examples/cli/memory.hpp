@@ -4,12 +4,10 @@
 #include <exception>
 #include <string>
 
+#include "runtime/memory_size.hpp"
 #include "settings.hpp"
 
 namespace cli {
-
-/// Bytes, from text such as "512MB", "1.5G" or "2GiB".
-std::size_t parse_size(const std::string& text);
 
 /// Shares `--max-memory` between the files that are read, the zonotopes, and the rest of a pass.
 class MemoryBudget {

@@ -91,15 +91,4 @@ inline std::vector<Index> parse_indices(const char* option, const std::string& t
   return all;
 }
 
-/// The reverse.
-inline std::string format_indices(const std::vector<Index>& indices) {
-  std::string text;
-  for (std::size_t first = 0, last = 0; first < indices.size(); first = ++last) {
-    while (last + 1 < indices.size() && indices[last + 1] == indices[last] + 1) ++last;
-    text += (first > 0 ? "," : "") + std::to_string(indices[first]) +
-            (last > first ? "-" + std::to_string(indices[last]) : "");
-  }
-  return text;
-}
-
 }  // namespace cli

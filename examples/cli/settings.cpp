@@ -273,22 +273,10 @@ void interpret_threat(const Words& w, Settings& s) {
 
 void interpret_claim(const Words& w, Settings& s) {
   if (w.within) s.within = parse_radius("--within", *w.within);
-  if (s.within == 0) fail("--within must be above 0");
   if (w.threshold) s.threshold = number_in<double>(*w.threshold);
   if (w.threshold && !s.threshold) fail("--threshold must be a finite number, but is '", *w.threshold, "'");
   if (asks_for_sizes(s) && (s.label || s.labels))
     fail("--label and --labels do not apply, since this question is about the outputs and not about a class");
-}
-
-deept::Schedule schedule_of(const Words& w) {
-  constexpr Index precise_symbols = 10'000;
-  deept::Options options;
-  if (w.method != "tight") options.method = w.method == "precise" ? deept::Method::precise : deept::Method::fast;
-  options.max_symbols = w.max_symbols.value_or(w.method == "precise" ? precise_symbols : options.max_symbols);
-  options.sum_refinement = !w.no_sum_refinement;
-
-  options.order = w.order == "lp-first" ? deept::DualNormOrder::lp_first : deept::DualNormOrder::linf_first;
-  return w.method == "combined" ? deept::Schedule::combined(options, w.max_symbols.value_or(precise_symbols)) : options;
 }
 
 }  // namespace
@@ -348,17 +336,10 @@ std::optional<Settings> parse_arguments(int argc, char** argv) {
   if (s.encoding && !s.data && !s.dictionary && !s.scale_file)
     fail("--encoding is for files, and --text is always UTF-8");
   if (s.command != Command::predict && s.command != Command::verify) interpret_threat(w, s);
-  if (s.converge && w.method != "sdp" && w.method != "ellipsoid") fail("--converge needs --method sdp or ellipsoid");
   s.method = w.method;
-  s.schedule = schedule_of(w);
-  s.schedule.narrowings = w.narrowings.value_or(s.schedule.narrowings);
-  s.max_symbols_given = w.max_symbols.has_value();
-  s.schedule.few_symbols_first = !s.max_symbols_given;
-  s.narrowings_given = w.narrowings.has_value();
+  s.choices = {w.max_symbols, w.narrowings, w.no_sum_refinement, w.order == "lp-first"};
   if (w.start) s.start = parse_radius("--start", *w.start);
   if (w.tolerance) s.tolerance = parse_amount("--tolerance", *w.tolerance);
-  if (s.start && (*s.start < 1e-12 || *s.start > 1e6)) fail("--start must be from 1e-12 to 1e6");
-  if (s.tolerance && (*s.tolerance < 1e-9 || *s.tolerance > 1)) fail("--tolerance must be from 1e-9 to 1");
   if (w.timeout) s.timeout = parse_amount("--timeout", *w.timeout);
   if (w.max_memory) s.max_memory = parse_size(*w.max_memory);
   for (const Arithmetic each : {Arithmetic::float32, Arithmetic::float64}) {
@@ -371,6 +352,7 @@ std::optional<Settings> parse_arguments(int argc, char** argv) {
   s.thrust = w.backend == "thrust";
   if (s.thrust && s.jobs > 1) fail("--backend thrust runs one input at a time, so --jobs must be 1");
   if (s.thrust) s.jobs = 1;
+  complete(s);
   return s;
 }
 

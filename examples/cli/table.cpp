@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "option_values.hpp"
+#include "runtime/request_json.hpp"
 
 namespace cli {
 namespace {

@@ -1,6 +1,7 @@
 #include "input.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include <deept/io/model_folder.hpp>
 
@@ -48,6 +49,38 @@ Input input_of_ids(std::vector<Index> ids, Constants constants, const Model& mod
   if (input.words.empty()) fail("attention_mask hides every token");
   embed_ids(input, form);
   return input;
+}
+
+std::vector<Index> ids_in(const std::vector<double>& numbers) {
+  constexpr double largest_id = 0x1p31;
+  std::vector<Index> ids;
+  for (const double number : numbers) {
+    if (number != std::floor(number) || std::abs(number) > largest_id)
+      fail("it holds ", number, ", which is not a token id");
+    ids.push_back(static_cast<Index>(number));
+  }
+  return ids;
+}
+
+void add_synonyms(Input& input, const IdSynonyms& synonyms) {
+  const auto tokens_of = [](const std::vector<Index>& ids) {
+    Tokens tokens;
+    for (const Index id : ids) tokens.push_back({std::to_string(id), id});
+    return tokens;
+  };
+  for (Index position = 0; position < std::ssize(input.ids); ++position) {
+    if (position == input.second) input.rewordings.start_second();
+    input.rewordings.add_word(tokens_of({input.ids[position]}));
+  }
+  for (const auto& [position, runs] : synonyms) {
+    if (std::ranges::count(input.words, position) == 0)
+      fail("synonyms: the sentence shows no token at position ", position);
+    for (const std::vector<Index>& run : runs) {
+      if (run.size() != 1 && !input.constants.empty())
+        fail("synonyms: beside a mask or token types, each must be one token, since those would have to move too");
+      input.rewordings.add_synonym(position, position + 1, tokens_of(run));
+    }
+  }
 }
 
 }  // namespace runtime

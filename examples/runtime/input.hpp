@@ -45,4 +45,13 @@ inline void embed_ids(Input& input, const InputForm& form) {
 /// Token ids as they stand, with any mask, types and positions among `constants`. Throws if the model cannot take them.
 Input input_of_ids(std::vector<Index> ids, Constants constants, const Model& model, const InputForm& form);
 
+/// Throws unless each of `numbers` is whole.
+std::vector<Index> ids_in(const std::vector<double>& numbers);
+
+/// For some positions of a sentence, the runs of ids that may replace that token.
+using IdSynonyms = std::map<Index, std::vector<std::vector<Index>>>;
+
+/// Gives an input of ids its rewordings. The tokens of a witness are then ids, in decimal.
+void add_synonyms(Input& input, const IdSynonyms& synonyms);
+
 }  // namespace runtime

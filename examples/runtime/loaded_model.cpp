@@ -10,7 +10,7 @@ namespace {
 
 /// A name, or an empty one, for each class. Throws if `request` does not suit a model with so many outputs.
 std::vector<std::string> classes_for(const Request& request, const Model& model, Index outputs) {
-  if (!names_onnx(model.path) && request.read > 0) fail("--read: this model has one row of logits for the whole input");
+  if (!model.is_onnx() && request.read > 0) fail("--read: this model has one row of logits for the whole input");
   if (asks_for_sizes(request)) return {};
   if (model.threshold && outputs > 1) fail("--threshold is for a single output, but the model has ", outputs);
   if (model.threshold) {
@@ -62,18 +62,18 @@ void LoadedModel::suit(Request& request) const {
     fail("--position names the rows of one input; among several, choose entries with --features");
   deept::Schedule& schedule = request.schedule;
   // A monDEQ has one zonotope and no softmax, so any other schedule would only repeat the pass.
-  if (!names_onnx(model_.path) && model_.folder->type() == "mondeq")
+  if (!model_.is_onnx() && model_.folder->type() == "mondeq")
     schedule = deept::Options{.method = deept::Method::fast, .sum_refinement = false};
   // In plain arithmetic a few sentences would just be run, and that covers no runtime's rounding.
   if (model_.inference && request.synonyms && request.arithmetic != Arithmetic::rigorous)
     fail("synonyms for a model that runs in ", name_of(*model_.inference), " need --arithmetic rigorous");
   const deept::Policy policy = deept::policy_for(form().width(), request.norm, schedule.defaults.method);
   if (!policy.is_wide) return;
-  if (!request.max_symbols_given) {
+  if (!request.choices.max_symbols) {
     schedule.defaults.max_symbols = policy.schedule.defaults.max_symbols;
     for (auto& layer : schedule.layers) layer.second.max_symbols = policy.schedule.defaults.max_symbols;
   }
-  if (!request.narrowings_given) schedule.narrowings = policy.schedule.narrowings;
+  if (!request.choices.narrowings) schedule.narrowings = policy.schedule.narrowings;
   if (!request.tolerance) request.tolerance = policy.search.tolerance;
   if (!request.start) request.start = policy.search.start;
 }

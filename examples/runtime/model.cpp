@@ -44,7 +44,7 @@ bool names_onnx(const std::string& path) {
 }
 
 Model read_model(const Request& request) {
-  if (!names_onnx(request.model)) return read_folder(request);
+  if (!request.operators && !names_onnx(request.model)) return read_folder(request);
   if (request.command == Command::lipschitz) fail("lipschitz needs a monDEQ, not an ONNX model");
   if (needs_mondeq(request)) fail("--method ", request.method, " needs a monDEQ, not an ONNX model");
   return read_onnx_model(request);

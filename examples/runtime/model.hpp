@@ -86,7 +86,14 @@ struct Model {
   std::vector<NamedInput> inputs = {};
   /// For an ONNX model of real numbers: its graph with other constants.
   std::function<deept::GraphSpec(const Constants&)> graph_with = nullptr;
+
+  bool is_onnx() const { return graph || sentences; }
 };
+
+/// The shape of an input of real numbers, in which `--position` finds the rows. `flat` is its `image_shape`.
+inline deept::Shape own_shape(const Model& model, const deept::Shape& flat) {
+  return model.graph && !model.folder ? model.graph->input_shape() : flat;
+}
 
 /// Whether `path` ends in .onnx or .onnx.gz.
 bool names_onnx(const std::string& path);

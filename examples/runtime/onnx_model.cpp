@@ -1,23 +1,33 @@
 #include "onnx_model.hpp"
 
-#include "fail.hpp"
-
-#ifdef DEEPT_WITH_ONNX
-
 #include <algorithm>
 #include <filesystem>
 
 #include <deept/io/model_folder.hpp>
 #include <deept/io/query.hpp>
+#ifdef DEEPT_WITH_ONNX
+#include <deept/io/onnx.hpp>
+#endif
 
 #include "asked_output.hpp"
+#include "fail.hpp"
 #include "influence.hpp"
 
 namespace runtime {
 namespace {
 
-deept::OnnxModel open_onnx(const Request& request) {
-  deept::OnnxModel model(request.model);
+deept::OperatorModel operators_of(const Request& request) {
+  if (request.operators) return *request.operators;
+#ifdef DEEPT_WITH_ONNX
+  return deept::OnnxModel(request.model);
+#else
+  fail(request.model,
+       ": this build cannot read ONNX; install the ONNX and protobuf libraries, and configure with -DDEEPT_ONNX=ON");
+#endif
+}
+
+deept::OperatorModel open_onnx(const Request& request) {
+  deept::OperatorModel model = operators_of(request);
   if (request.float32_inference) model.inference = deept::Inference::float32;
   if (request.output_name) model.output = *request.output_name;
   return model;
@@ -25,7 +35,7 @@ deept::OnnxModel open_onnx(const Request& request) {
 
 /// The inputs that the data fills, with the main one first. An array gives its input's open axes their extents, and
 /// otherwise `main_extents` does.
-std::vector<NamedInput> named_inputs(const deept::OnnxModel& model, const Request& request,
+std::vector<NamedInput> named_inputs(const deept::OperatorModel& model, const Request& request,
                                      const std::vector<Index>& main_extents) {
   const auto shape_for = [&](const std::string& name, const std::vector<Index>& extents) {
     const bool is_a_row = model.takes_tokens() && (name == model.input_name() || model.accompanies_sentence(name));
@@ -55,8 +65,8 @@ std::vector<NamedInput> named_inputs(const deept::OnnxModel& model, const Reques
 }
 
 /// Without `constants`, which only the data has, it gets numbers that any model can take.
-deept::OnnxModel with_constants(deept::OnnxModel model, const std::vector<NamedInput>& inputs,
-                                const Constants& constants) {
+deept::OperatorModel with_constants(deept::OperatorModel model, const std::vector<NamedInput>& inputs,
+                                    const Constants& constants) {
   for (const auto& [name, shape, moves] : inputs) {
     if (moves) continue;
     if (constants.contains(name)) {
@@ -74,7 +84,7 @@ deept::OnnxModel with_constants(deept::OnnxModel model, const std::vector<NamedI
 class OnnxSentences final : public SentenceGraphs {
  public:
   /// Imports the graph of one sentence, so that a model that cannot run is refused once. That fills in `described`.
-  OnnxSentences(deept::OnnxModel model, Request request, Model& described)
+  OnnxSentences(deept::OperatorModel model, Request request, Model& described)
       : model_(std::move(model)), folder_(described.folder), inputs_(described.inputs), request_(std::move(request)) {
     constexpr Index longest = 1 << 16;
     if (model_.fixed_length() > longest) fail(request_.model, ": it takes more than ", longest, " tokens");
@@ -134,7 +144,7 @@ class OnnxSentences final : public SentenceGraphs {
     return last;
   }
 
-  deept::OnnxModel model_;
+  deept::OperatorModel model_;
   std::shared_ptr<const deept::ModelFolder> folder_;
   std::vector<NamedInput> inputs_;
   Request request_;
@@ -150,7 +160,7 @@ std::shared_ptr<const deept::ModelFolder> files_beside(const std::string& path) 
   return std::make_shared<const deept::ModelFolder>(deept::ModelFolder::without_weights(folder));
 }
 
-deept::GraphSpec whole_graph(const deept::OnnxModel& model, const std::vector<NamedInput>& inputs) {
+deept::GraphSpec whole_graph(const deept::OperatorModel& model, const std::vector<NamedInput>& inputs) {
   std::vector<deept::GraphInput> moving;
   for (const NamedInput& input : inputs) {
     if (input.moves) moving.push_back({input.name, input.shape.extents()});
@@ -159,7 +169,7 @@ deept::GraphSpec whole_graph(const deept::OnnxModel& model, const std::vector<Na
 }
 
 /// Whether the first axis is open, and is no batch: two entries along it do not each have outputs of their own.
-bool takes_time_first(deept::OnnxModel model, const Request& request) {
+bool takes_time_first(deept::OperatorModel model, const Request& request) {
   if (model.takes_tokens() || !model.may_take_time_first() || main_array(request, model.input_name()) == nullptr)
     return false;
   try {
@@ -178,7 +188,8 @@ bool takes_time_first(deept::OnnxModel model, const Request& request) {
 }
 
 /// For a model of real numbers. A causal one is asked for the class at its last step.
-AskedOutput output_for(const deept::OnnxModel& model, const std::vector<NamedInput>& inputs, const Request& request) {
+AskedOutput output_for(const deept::OperatorModel& model, const std::vector<NamedInput>& inputs,
+                       const Request& request) {
   const deept::GraphSpec whole = whole_graph(model, inputs);
   const deept::Shape& shape = whole.output_shape();
   const bool reads_last = !asks_for_sizes(request) && request.command != Command::predict && !is_one_row(shape) &&
@@ -189,10 +200,11 @@ AskedOutput output_for(const deept::OnnxModel& model, const std::vector<NamedInp
 }  // namespace
 
 Model read_onnx_model(const Request& request) {
-  deept::OnnxModel onnx = open_onnx(request);
+  deept::OperatorModel onnx = open_onnx(request);
   onnx.has_batch = !takes_time_first(onnx, request);
   Model model{.path = request.model, .weight_files = onnx.files(), .class_names = onnx.class_names()};
-  if (onnx.takes_tokens() || onnx.input_name() == "pixel_values") model.folder = files_beside(request.model);
+  if (names_onnx(request.model) && (onnx.takes_tokens() || onnx.input_name() == "pixel_values"))
+    model.folder = files_beside(request.model);
   const bool has_pictures = model.folder && !onnx.takes_tokens();
   model.inputs = named_inputs(onnx, request, has_pictures ? model.folder->image_extents() : std::vector<Index>());
   if (onnx.takes_tokens()) {
@@ -219,16 +231,3 @@ deept::GraphSpec read_graph(const Request& request, const deept::VnnlibProperty&
 }
 
 }  // namespace runtime
-
-#else
-
-runtime::Model runtime::read_onnx_model(const Request& request) {
-  fail(request.model,
-       ": this build cannot read ONNX; install the ONNX and protobuf libraries, and configure with -DDEEPT_ONNX=ON");
-}
-
-deept::GraphSpec runtime::read_graph(const Request& request, const deept::VnnlibProperty&) {
-  return *read_onnx_model(request).graph;
-}
-
-#endif

@@ -6,7 +6,7 @@ namespace deept {
 struct VnnlibProperty;
 }
 
-// Both throw if this build cannot read ONNX.
+// Both throw if they must parse a file, and this build cannot.
 
 namespace runtime {
 

@@ -1,11 +1,16 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include <deept/verify/policy.hpp>
+
+namespace deept {
+class OperatorModel;
+}
 
 namespace runtime {
 
@@ -29,10 +34,20 @@ inline const char* name_of(deept::NormKind norm) {
   return norm == deept::NormKind::l1 ? "1" : norm == deept::NormKind::l2 ? "2" : "inf";
 }
 
+/// What a user may say about a method. Whatever is empty follows from it and the model.
+struct MethodChoices {
+  std::optional<Index> max_symbols = {};
+  std::optional<int> narrowings = {};
+  bool no_sum_refinement = false;
+  bool lp_first = false;
+};
+
 /// What to ask of which model, and how. Its members are the command's flags.
 struct Request {
   Command command = Command::predict;
   std::string model;
+  /// If not null, the ONNX model itself, for a caller that has parsed it. `model` then need not be a file.
+  std::shared_ptr<const deept::OperatorModel> operators;
   std::string property;
   /// The shapes of the data's arrays, by the inputs that they are for. One under the empty name is for the main input.
   std::map<std::string, std::vector<Index>> array_shapes;
@@ -56,13 +71,13 @@ struct Request {
   bool enumerate = false;
 
   std::string method;
-  deept::Schedule schedule;
-  bool max_symbols_given = false;
-  bool narrowings_given = false;
+  MethodChoices choices;
+  deept::Schedule schedule;         ///< `complete` makes it from those two
   std::optional<double> start;      ///< the first radius that a search tries
   std::optional<double> tolerance;  ///< of a search
   bool converge = false;
   bool attack = false;
+  bool only_attack = false;  ///< nothing is bounded
   bool explain = false;
   std::optional<double> timeout;
 
@@ -70,6 +85,9 @@ struct Request {
   bool float32_inference = false;  ///< answers are about an ONNX model as it runs in float32
   bool thrust = false;
 };
+
+/// Sets the schedule. Throws if a member is out of range, or does not go with another.
+void complete(Request& request);
 
 /// Whether the question is about the outputs as they stand, and not about a class.
 inline bool asks_for_sizes(const Request& request) { return request.command == Command::bounds || request.within; }

@@ -2,9 +2,22 @@
 
 #include <algorithm>
 
-#include <gmpxx.h>
+#include <gmp.h>
 
 namespace runtime {
+namespace {
+
+/// A whole number of any size.
+struct Count {
+  Count() { mpz_init(value); }
+  Count(const Count&) = delete;
+  Count& operator=(const Count&) = delete;
+  ~Count() { mpz_clear(value); }
+
+  mpz_t value;
+};
+
+}  // namespace
 
 void Rewordings::add_word(Tokens tokens) { swaps_.push_back({Swap{words(), words() + 1, {std::move(tokens)}}}); }
 
@@ -33,12 +46,13 @@ std::optional<Index> Rewordings::second_in(const Case& one) const {
 }
 
 std::string Rewordings::count() const {
-  std::vector<mpz_class> from(words() + 1);
-  from.back() = 1;
+  std::vector<Count> from(words() + 1);
+  mpz_set_ui(from.back().value, 1);
   for (Index word = words() - 1; word >= 0; --word) {
-    for (const Swap& swap : swaps_[word]) from[word] += swap.candidates.size() * from[swap.end];
+    for (const Swap& swap : swaps_[word]) mpz_addmul_ui(from[word].value, from[swap.end].value, swap.candidates.size());
   }
-  return from[0].get_str();
+  std::vector<char> digits(mpz_sizeinbase(from[0].value, 10) + 2);
+  return mpz_get_str(digits.data(), 10, from[0].value);
 }
 
 bool Rewordings::has_one_case() const {

@@ -139,6 +139,7 @@ void Verifier::answer(const Input& input, double guess, Result& result) const {
   try {
     const deept::Claim claim = claim_for(input, label_in(result));
     if (request_.synonyms) return certify_synonyms(input, claim, result);
+    if (request_.only_attack) return only_attack(input, claim, guess, result);
     request_.command == Command::radius ? find_radius(input, claim, guess, result) : certify_ball(input, claim, result);
     is_bounded = true;
     if (mondeq_ && result.margin == -HUGE_VAL && !result.timed_out) result.unbounded_at = "the equilibrium layer";
@@ -237,6 +238,13 @@ void Verifier::find_radius(const Input& input, const deept::Claim& claim, double
   result.record({best.margin, best.passes, best.timed_out, best.memory_limited, best.rigorous, best.unbounded_at});
   result.radius = best.radius;
   if (best.radius == 0) result.verdict = Verdict::unknown;
+}
+
+void Verifier::only_attack(const Input& input, const deept::Claim& claim, double guess, Result& result) const {
+  attack(input, claim, guess, result);
+  result.verdict = result.witness ? Verdict::falsified : Verdict::unknown;
+  result.margin = std::nullopt;
+  if (request_.command == Command::radius) result.radius = std::nullopt;
 }
 
 void Verifier::attack(const Input& input, const deept::Claim& claim, double guess, Result& result) const {

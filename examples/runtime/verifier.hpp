@@ -28,6 +28,7 @@ class Verifier {
   void certify_ball(const Input& input, const deept::Claim& claim, Result& result) const;
   void certify_synonyms(const Input& input, const deept::Claim& claim, Result& result) const;
   void find_radius(const Input& input, const deept::Claim& claim, double guess, Result& result) const;
+  void only_attack(const Input& input, const deept::Claim& claim, double guess, Result& result) const;
   void attack(const Input& input, const deept::Claim& claim, double guess, Result& result) const;
   deept::Perturbation perturbation(const Result& result) const { return perturbation_of(request_, result.moved()); }
 

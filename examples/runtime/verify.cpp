@@ -20,7 +20,7 @@ VerifyReport answer_query(const Request& request) {
   const deept::VnnlibProperty property = deept::read_vnnlib(request.property);
   const deept::Graph<deept::EigenBackend<double>> graph(read_graph(request, property));
   const deept::Verification found = deept::verify(graph, property, {.seconds = deept::TimeLimit::seconds_left()});
-  VerifyReport report{word_for(found.answer) + std::string("\n"), {}};
+  VerifyReport report{word_for(found.answer) + std::string("\n"), {}, found.witness};
   if (found.witness) report.answer += deept::format_witness(property, found.witness->input, found.witness->output);
   const auto note = [&](bool applies, const std::string& text) {
     if (applies) report.notes.push_back(text);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,7 @@ namespace runtime {
 struct VerifyReport {
   std::string answer;              ///< the first line, and any witness
   std::vector<std::string> notes;  ///< for stderr
+  std::optional<deept::Witness> witness = {};
 };
 
 VerifyReport verify_report(const Request& request);

@@ -1,4 +1,4 @@
-#include <deept/io/files/text.hpp>
+#include <deept/io/files/unicode.hpp>
 
 #include "support/catch.hpp"
 

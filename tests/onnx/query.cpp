@@ -1,3 +1,4 @@
+#include <deept/io/onnx.hpp>
 #include <deept/io/query.hpp>
 
 #include "support/onnx_writer.hpp"

@@ -31,7 +31,7 @@ TEST_CASE("what is not supported is named, with its node", "[onnx]") {
   old.proto.mutable_opset_import(0)->set_version(6);
   check_not_imported(old, "opset 6");
   two.graph().add_input()->set_name("z");
-  check_not_imported(two, "has 2 inputs");
+  check_not_imported(two, "has several inputs");
 }
 
 TEST_CASE("damaged models are refused", "[onnx]") {

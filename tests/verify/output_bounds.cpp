@@ -46,6 +46,8 @@ TEMPLATE_LIST_TEST_CASE("a transformer's bounds keep to what it can give", "[tra
   };
   check(relu(x), 0, HUGE_VAL);
   check(slice(reshape(softmax(x), {3, 1}), 0, 1, 3), 0, 1);
+  check(take(relu(x), {2, 0, 2, 1}, {2, 2}), 0, HUGE_VAL);
+  check_bounds(take(x, {2, 0}, {2}), 1, -3, 5, 1e-5);
   check(clamp(x, -0.5, 0.25), -0.5, 0.25);
   check(sigmoid(x), 0, 1);
   check(tanh(x), -1, 1);

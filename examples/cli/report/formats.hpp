@@ -3,7 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "../results_file.hpp"
+#include "../names.hpp"
+#include "runtime/results_file.hpp"
 
 namespace cli {
 

@@ -5,7 +5,8 @@
 #include <utility>
 
 #include "../format.hpp"
-#include "../result_json.hpp"
+#include "../names.hpp"
+#include "runtime/result_json.hpp"
 
 namespace cli {
 

@@ -15,7 +15,7 @@
 #include <vector>
 
 #include "../names.hpp"
-#include "../results_file.hpp"
+#include "runtime/results_file.hpp"
 
 namespace cli {
 namespace {

@@ -13,7 +13,7 @@
 #include <mutex>
 #include <thread>
 
-#include "../result_json.hpp"
+#include "runtime/result_json.hpp"
 
 // MPI's own errors end the run, as they do by default. Every message is JSON.
 

@@ -11,7 +11,7 @@
 
 #include "../format.hpp"
 #include "../names.hpp"
-#include "../option_values.hpp"
+#include "runtime/request_json.hpp"
 
 namespace cli {
 namespace {
@@ -81,8 +81,8 @@ std::string hash_of_model(const Model& model) {
   return hash.text();
 }
 
-/// A switch that is off has no key, so a later deept can add switches. Defaults that it may change are written out.
-Json options_of(const Settings& s, const Settings& suited) {
+/// Those of the inputs, and those of the question.
+Json all_options(const Settings& s, const Request& suited) {
   Json options = Json::object();
   const auto add = [&](const char* key, bool applies, const Json& value = true) {
     if (applies) options[key] = value;
@@ -90,7 +90,6 @@ Json options_of(const Settings& s, const Settings& suited) {
   const auto add_given = [&](const char* key, const auto& value) {
     if (value) options[key] = *value;
   };
-  const bool bounds = s.command != Command::predict;
   add_given("text", s.text);
   add_given("text_pair", s.text_pair);
   add("ids", !s.ids.empty(), joined(s.ids, [](Index id) { return std::to_string(id); }));
@@ -105,34 +104,8 @@ Json options_of(const Settings& s, const Settings& suited) {
   add_given("labels_are", s.labels_are);
   add_given("array", s.array);
   add("not_pixels", s.not_pixels);
-  add("threat", bounds, s.synonyms ? "synonyms" : "ball");
-  add("norm", bounds && !s.synonyms, name_of(s.norm));
-  add("radius", (s.command == Command::certify || s.command == Command::bounds) && !s.synonyms, s.radius);
-  add("position", !s.positions.empty(),
-      s.positions.size() == 1 ? Json(s.positions[0]) : Json(format_indices(s.positions)));
-  add("features", !suited.features.empty(), format_indices(suited.features));
+  options.update(options_of(suited));
   if (s.scale_file) options["scale_sha256"] = hash_of_file(*s.scale_file);
-  add_given("within", s.within);
-  add("top", s.top > 1, s.top.value_or(1));
-  add_given("threshold", s.threshold);
-  add_given("read", s.read);
-  add_given("output_name", s.output_name);
-  add("clip", s.clip);
-  add("region", s.synonyms, s.box ? "box" : "hull");
-  add("enumerate", s.enumerate);
-  add("method", bounds, s.method);
-  add("max_symbols", bounds, suited.schedule.defaults.max_symbols);
-  add("narrowings", bounds && s.method == "tight", suited.schedule.narrowings);
-  add("no_sum_refinement", !s.schedule.defaults.sum_refinement);
-  add("dual_norm_order", s.schedule.defaults.order == deept::DualNormOrder::lp_first, "lp-first");
-  add("converge", s.converge);
-  add("attack", s.attack);
-  add("explain", s.explain);
-  add_given("timeout", s.timeout);
-  add("start", s.command == Command::radius, suited.start.value_or(first_guess(s.norm)));
-  add("tolerance", s.command == Command::radius, search_from(1, suited, 0).tolerance);
-  options["arithmetic"] = name_of(s.arithmetic);
-  options["backend"] = s.thrust ? "thrust" : "eigen";
   return options;
 }
 
@@ -140,7 +113,7 @@ Json options_of(const Settings& s, const Settings& suited) {
 
 RunHeader header_of(const Settings& given, const Session& session) {
   const auto shape = session.form().image_shape();
-  Json options = options_of(given, session.settings());
+  Json options = all_options(given, session.settings());
   if (const auto inference = session.model().inference) options["inference"] = name_of(*inference);
   return {DEEPT_VERSION,         name_of(given.command),
           given.model,           hash_of_model(session.model()),

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "../results_file.hpp"
+#include "../names.hpp"
+#include "runtime/results_file.hpp"
 #include "session.hpp"
 
 namespace cli {

@@ -5,10 +5,11 @@
 #include <map>
 #include <mutex>
 
-#include "../results_file.hpp"
+#include "../names.hpp"
 #include "../table.hpp"
 #include "dispatcher.hpp"
 #include "progress.hpp"
+#include "runtime/results_file.hpp"
 #include "session.hpp"
 
 namespace cli {

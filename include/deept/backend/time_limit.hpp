@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <limits>
 
@@ -18,6 +19,9 @@ class Deadline {
     if (seconds < never) end_ += now();
   }
 
+  /// As soon as `stop` is set. It refers to that.
+  explicit Deadline(const std::atomic<bool>& stop) : stop_(&stop) {}
+
   static Deadline none() { return {}; }
 
   /// That of the calling thread's `TimeLimit`s.
@@ -26,9 +30,16 @@ class Deadline {
     return deadline;
   }
 
-  double seconds_left() const { return end_ < never ? std::max(end_ - now(), 0.0) : never; }
+  double seconds_left() const {
+    if (stop_ != nullptr && *stop_) return 0;
+    return end_ < never ? std::max(end_ - now(), 0.0) : never;
+  }
   bool passed() const { return seconds_left() == 0; }
-  Deadline or_sooner(const Deadline& other) const { return end_ < other.end_ ? *this : other; }
+  Deadline or_sooner(Deadline other) const {
+    other.end_ = std::min(end_, other.end_);
+    if (other.stop_ == nullptr) other.stop_ = stop_;
+    return other;
+  }
 
  private:
   static constexpr double never = std::numeric_limits<double>::infinity();
@@ -40,6 +51,7 @@ class Deadline {
   }
 
   double end_ = never;
+  const std::atomic<bool>* stop_ = nullptr;
 };
 
 /// Every allocation and every large matrix product calls this, so no pass goes long without it.
@@ -55,6 +67,8 @@ inline void check_time_limit() {
 class TimeLimit {
  public:
   explicit TimeLimit(double seconds) : TimeLimit(detail::Deadline(seconds)) {}
+  /// Time is up once another thread sets `stop`, which must outlive this. Of several flags the latest counts.
+  explicit TimeLimit(const std::atomic<bool>& stop) : TimeLimit(detail::Deadline(stop)) {}
   explicit TimeLimit(const detail::Deadline& deadline) : before_(detail::Deadline::of_this_thread()) {
     detail::Deadline::of_this_thread() = before_.or_sooner(deadline);
   }

@@ -17,12 +17,12 @@ Bert<B> bert_without_layers(WeightReader<B>& reader, const std::string& prefix, 
                             std::optional<Index> second_type) {
   const Config& config = reader.config();
   const Index features = reader.features(), positions = config.size("max_position_embeddings", 512);
-  const Array places = reader.array(prefix + "position_embeddings.weight", {positions, features});
-  const Array shifts = types > 0 ? reader.array(prefix + "token_type_embeddings.weight", {types, features}) : Array();
+  const std::vector<double> places = reader.array(prefix + "position_embeddings.weight", {positions, features});
+  const std::vector<double> shifts =
+      types > 0 ? reader.array(prefix + "token_type_embeddings.weight", {types, features}) : std::vector<double>();
   const auto places_of_type = [&](Index type) {
-    Array sums = places;
-    for (Index e = 0; e < positions * features && types > 0; ++e)
-      sums.data()[e] += shifts.data()[type * features + e % features];
+    std::vector<double> sums = places;
+    for (Index e = 0; e < positions * features && types > 0; ++e) sums[e] += shifts[type * features + e % features];
     return reader.tensor(prefix + "position_embeddings.weight", sums, {positions, features});
   };
   Bert<B> model{reader.tensor(prefix + "word_embeddings.weight", {vocabulary_size(config), features}),
@@ -55,7 +55,7 @@ Bert<B> load_bert(const ModelFolder& folder) {
   }
   detail::WeightReader<B> reader(folder, "bert");
   reader.config().only("position_embedding_type", "absolute");
-  const std::optional<bool> typed = detail::TokenizerSettings(folder.path(), reader.config()).gives_token_types();
+  const std::optional<bool> typed = detail::TokenizerClass(folder.path(), reader.config()).gives_token_types();
   const std::optional<Index> second_type = typed ? std::optional<Index>(*typed ? 1 : 0) : std::nullopt;
   Bert<B> model = detail::bert_without_layers(reader, "bert.embeddings.", "bert.pooler.dense",
                                               reader.config().size("type_vocab_size", 2), second_type);
@@ -65,6 +65,8 @@ Bert<B> load_bert(const ModelFolder& folder) {
   reader.require_all_used();
   return model;
 }
+
+#ifndef DEEPT_MODELS_ONLY
 
 /// `pieces` between [CLS] and [SEP], as `embed` takes them. An unknown piece becomes [UNK].
 inline std::vector<Index> token_ids(const WordPieceTokenizer& tokenizer, const std::vector<std::string>& pieces) {
@@ -81,5 +83,7 @@ inline std::vector<Index> token_ids(const WordPieceTokenizer& tokenizer, std::ve
   first.insert(first.end(), second.begin(), second.end());
   return token_ids(tokenizer, first);
 }
+
+#endif
 
 }  // namespace deept

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <deept/io/files/file_format.hpp>
+#include <deept/io/files/unicode.hpp>
 
 namespace deept {
 namespace detail {

@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include <deept/io/files/text.hpp>
+#include <deept/io/files/unicode.hpp>
 
 namespace deept {
 namespace detail {

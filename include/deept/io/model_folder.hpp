@@ -6,8 +6,11 @@
 #include <vector>
 
 #include <deept/io/folders/settings.hpp>
-#include <deept/io/folders/tokenizer_settings.hpp>
+#include <deept/io/folders/tokenizer_class.hpp>
 #include <deept/io/safetensors.hpp>
+#ifndef DEEPT_MODELS_ONLY
+#include <deept/io/folders/tokenizer_settings.hpp>
+#endif
 
 namespace deept {
 
@@ -68,12 +71,14 @@ class ModelFolder {
     return {config_.size("num_channels", 3), height, width};
   }
 
+#ifndef DEEPT_MODELS_ONLY
   /// The one that Hugging Face's `AutoTokenizer` makes of tokenizer.json, or else of vocab.txt.
   WordPieceTokenizer tokenizer() const { return detail::TokenizerSettings(path_, config_).tokenizer(); }
+#endif
 
-  /// Whether that tokenizer gives the second sentence of a pair type 1. If not, every token has type 0.
+  /// Whether its tokenizer gives the second sentence of a pair type 1. If not, every token has type 0.
   bool gives_token_types() const {
-    const detail::TokenizerSettings settings(path_, config_);
+    const detail::TokenizerClass settings(path_, config_);
     const std::optional<bool> gives = settings.gives_token_types();
     if (!gives) settings.refuse_class();
     return *gives;

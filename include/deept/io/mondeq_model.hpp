@@ -19,7 +19,7 @@ MonDeq<B> load_mondeq(const ModelFolder& folder) {
   const Index classes = config.size("num_labels");
   config.check("num_labels", classes >= 2, "2 or more");
   const auto square = [&](const std::string& name) -> Eigen::MatrixXd {
-    const Array values = reader.array(name, {neurons, neurons});
+    const std::vector<double> values = reader.array(name, {neurons, neurons});
     return Eigen::MatrixXd::Map(values.data(), neurons, neurons).transpose();
   };
   const auto feedback = [&] {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <string>
 
-#include <deept/io/onnx.hpp>
+#include <deept/io/onnx/operator_model.hpp>
 #include <deept/io/vnnlib.hpp>
 
-// Matches a VNN-LIB file with an ONNX model (docs/vnnlib.md). Needs the targets `deept::io` and `deept::onnx`.
+// Matches a VNN-LIB file with an ONNX model (docs/vnnlib.md). Needs the target `deept::io`.
 
 namespace deept {
 namespace detail::vnnlib {
@@ -19,7 +19,7 @@ inline std::string listed(const std::vector<std::string>& names) {
 
 /// The model's names for the tensors that a file of version 2 declares on a side. They are its own, in any order. Or
 /// else the file declares them all, in the model's order, by names that the model does not use.
-inline std::vector<std::string> matched_names(const OnnxModel& model, const std::vector<VnnlibTensor>& declared,
+inline std::vector<std::string> matched_names(const OperatorModel& model, const std::vector<VnnlibTensor>& declared,
                                               Side side) {
   auto own = side == input ? model.input_names() : model.output_names();
   const auto others = side == input ? model.output_names() : model.input_names();
@@ -58,28 +58,28 @@ inline std::vector<double> fixed_numbers(const Property& property, Index first, 
 }
 
 /// A file of version 1 numbers the model's inputs through. It may leave out those that accompany a sentence.
-inline std::vector<GraphInput> inputs_for(const VnnlibProperty& property, const OnnxModel& model) {
+inline std::vector<GraphInput> inputs_for(const VnnlibProperty& property, const OperatorModel& model) {
   const auto& declared = property.input_tensors;
   const std::vector<std::string> names = declared.empty() ? model.input_names() : matched_names(model, declared, input);
   std::vector<GraphInput> inputs;
   Index own_entries = 0;
   for (std::size_t k = 0; k < names.size(); ++k) {
     inputs.push_back({names[k], declared.empty() ? std::vector<Index>() : declared[k].extents});
-    if (!OnnxModel::accompanies_sentence(names[k])) own_entries += model.shape_of(inputs[k]).size();
+    if (!OperatorModel::accompanies_sentence(names[k])) own_entries += model.shape_of(inputs[k]).size();
   }
   if (declared.empty() && own_entries >= property.inputs)
-    std::erase_if(inputs, [](const GraphInput& each) { return OnnxModel::accompanies_sentence(each.name); });
+    std::erase_if(inputs, [](const GraphInput& each) { return OperatorModel::accompanies_sentence(each.name); });
   Index first = 0;
   for (GraphInput& each : inputs) {
     const Index size = model.shape_of(each).size();
-    if (OnnxModel::accompanies_sentence(each.name)) each.fixed = fixed_numbers(property, first, size);
+    if (OperatorModel::accompanies_sentence(each.name)) each.fixed = fixed_numbers(property, first, size);
     first += size;
   }
   return inputs;
 }
 
 /// A file of version 1 numbers the outputs through too, unless it is about the `logits` that come first.
-inline JoinedGraph joined_for(const VnnlibProperty& property, const OnnxModel& model) {
+inline JoinedGraph joined_for(const VnnlibProperty& property, const OperatorModel& model) {
   const std::vector<GraphInput> inputs = inputs_for(property, model);
   if (!property.output_tensors.empty())
     return model.joined_graph(inputs, matched_names(model, property.output_tensors, output));
@@ -93,7 +93,7 @@ inline JoinedGraph joined_for(const VnnlibProperty& property, const OnnxModel& m
 
 inline const char* name_of_type(const TensorForm& form) { return form.type ? deept::name_of(*form.type) : "integer"; }
 
-inline void check_side(const OnnxModel& model, const char* kind, const std::vector<VnnlibTensor>& declared,
+inline void check_side(const OperatorModel& model, const char* kind, const std::vector<VnnlibTensor>& declared,
                        std::optional<FloatType> type, const std::vector<TensorForm>& forms) {
   for (std::size_t k = 0; k < declared.size(); ++k) {
     const bool is_scalar = declared[k].extents.empty() && forms[k].shape == Shape{1};
@@ -112,7 +112,7 @@ inline void check_side(const OnnxModel& model, const char* kind, const std::vect
 
 /// The graph that `property` asks about: between the tensors that it names, and with the model's own rounding if it
 /// declares a float type. Throws `FileError` unless its names, shapes and types are the model's.
-inline GraphSpec graph_for(const VnnlibProperty& property, OnnxModel model) {
+inline GraphSpec graph_for(const VnnlibProperty& property, OperatorModel model) {
   using namespace detail::vnnlib;
   if ((property.input_type || property.output_type) && model.inference != Inference::float32)
     model.inference = Inference::as_typed;

@@ -7,15 +7,18 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include <deept/backend/standard_arithmetic.hpp>
-#include <deept/io/array.hpp>
 #include <deept/io/arrays/stored_array.hpp>
 #include <deept/io/files/json.hpp>
+#ifndef DEEPT_MODELS_ONLY
+#include <deept/io/array.hpp>
+#endif
 
 namespace deept {
 
@@ -67,31 +70,26 @@ class Safetensors {
 
   std::vector<std::size_t> shape(const std::string& name) const { return entry(name).shape; }
 
-  /// A tensor's values, all of them finite.
-  Array tensor(const std::string& name) const {
-    const StandardArithmetic arithmetic;
-    const Entry& found = entry(name);
-    const std::string where = locate(name);
-    const auto format = format_of(found.dtype);
-    detail::require_in(where, format.has_value(), "its type ", detail::excerpt(found.dtype),
-                       " is not F16, BF16, F32 or F64");
-    const std::string_view bytes = std::string_view(shards_[found.shard].data).substr(found.begin);
-    Array values = Array::from_shape(found.shape);
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      const double value = format->load(bytes, i);
-      detail::require_in(where, std::isfinite(value), "element ", i, " is ", value, ", which is not finite");
-      values.data()[i] = value;
-    }
-    return values;
+  /// The values of a tensor that must have `expected_shape`, all of them finite, in row-major order.
+  std::vector<double> values(const std::string& name, const std::vector<std::size_t>& expected_shape) const {
+    check_shape(name, expected_shape);
+    std::vector<double> all(detail::count_elements(expected_shape));
+    read_into(all, name);
+    return all;
   }
 
-  /// The same, for a tensor that must have `expected_shape`.
+#ifndef DEEPT_MODELS_ONLY
+  /// The same, as an array.
   Array tensor(const std::string& name, const std::vector<std::size_t>& expected_shape) const {
-    const detail::Extents& found = entry(name).shape;
-    detail::require_in(locate(name), found == expected_shape, "has the shape ", detail::format_extents(found),
-                       ", expected ", detail::format_extents(expected_shape));
-    return tensor(name);
+    check_shape(name, expected_shape);
+    Array array = Array::from_shape(expected_shape);
+    read_into({array.data(), array.size()}, name);
+    return array;
   }
+
+  /// The same, in whatever shape it has.
+  Array tensor(const std::string& name) const { return tensor(name, shape(name)); }
+#endif
 
  private:
   struct Entry {
@@ -108,6 +106,27 @@ class Safetensors {
   };
 
   explicit Safetensors(const std::filesystem::path& path) : file_(path.string()) {}
+
+  /// Throws unless the tensor has this shape, and a type that can be read.
+  void check_shape(const std::string& name, const detail::Extents& expected) const {
+    const Entry& found = entry(name);
+    detail::require_in(locate(name), found.shape == expected, "has the shape ", detail::format_extents(found.shape),
+                       ", expected ", detail::format_extents(expected));
+    detail::require_in(locate(name), format_of(found.dtype).has_value(), "its type ", detail::excerpt(found.dtype),
+                       " is not F16, BF16, F32 or F64");
+  }
+
+  void read_into(std::span<double> values, const std::string& name) const {
+    const StandardArithmetic arithmetic;
+    const Entry& found = entry(name);
+    const std::string where = locate(name);
+    const auto format = format_of(found.dtype);
+    const std::string_view bytes = std::string_view(shards_[found.shard].data).substr(found.begin);
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      values[i] = format->load(bytes, i);
+      detail::require_in(where, std::isfinite(values[i]), "element ", i, " is ", values[i], ", which is not finite");
+    }
+  }
 
   /// Whether `name` stays in its folder, and can stand in a message.
   static bool is_plain_name(const std::string& name) {

@@ -13,7 +13,7 @@
 #include <utility>
 #include <vector>
 
-#include <deept/io/files/text.hpp>
+#include <deept/io/files/unicode.hpp>
 #include <deept/io/folders/vocabulary.hpp>
 
 namespace deept {

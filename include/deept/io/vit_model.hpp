@@ -24,7 +24,7 @@ Vit<B> load_vit(const ModelFolder& folder) {
   const Index tokens = 1 + height / patch * (width / patch);
 
   const auto reshaped = [&](const std::string& part, const std::vector<Index>& stored, Index rows) {
-    const Array values = reader.array("vit.embeddings." + part, stored);
+    const std::vector<double> values = reader.array("vit.embeddings." + part, stored);
     return reader.tensor(part, values, {rows, std::ssize(values) / rows});
   };
   // The weights come first, since their sizes vouch for the config's before an image of that size is allocated.

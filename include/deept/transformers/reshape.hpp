@@ -118,6 +118,15 @@ Z slice(const Z& x, Index axis, Index begin, Index end) {
   return detail::gathered(x, detail::strided_ids(part, detail::strides_of(shape), begin * shape.stride(axis)), part);
 }
 
+/// Entry `e` of the result is the entry of `x` whose row-major index is `entries[e]`.
+template <Zonotope Z>
+Z take(const Z& x, const std::vector<Index>& entries, const Shape& shape) {
+  detail::require(std::ssize(entries) == shape.size(), "take: ", entries.size(), " entries do not fill shape ", shape);
+  for (const Index e : entries)
+    detail::require(0 <= e && e < x.size(), "take: entry ", e, " is outside shape ", x.shape());
+  return detail::gathered(x, detail::Ids(entries.begin(), entries.end()), shape);
+}
+
 /// One row, such as a token, with shape `(1, columns)`.
 template <Zonotope Z>
 Z row(const Z& x, Index index) {

@@ -15,12 +15,17 @@ namespace deept::detail {
 inline double largest_possible(Builder& graph, Index y, int steps = 16) {
   const SpecNode& node = graph[y];
   if (node.is<op::Norm>() && !node.only_centres()) return std::sqrt(node.shape.columns());
-  if (steps == 0 || !node.is<op::Gather, op::Shift, op::Scale, op::Linear, op::Add>()) return infinity<double>;
+  if (const auto* curve = node.as<op::Curve>();
+      curve != nullptr && (curve->kind == op::Curve::sin || curve->kind == op::Curve::cos))
+    return 1;  // as in rotary positions
+  if (steps == 0 || !node.is<op::Gather, op::Shift, op::Scale, op::Linear, op::Add, op::Product>())
+    return infinity<double>;
   const double before = largest_possible(graph, node.operands[0], steps - 1);
   if (node.is<op::Gather>() || !is_finite(before)) return before;
-  if (node.is<op::Add>()) {
+  if (node.is<op::Add, op::Product>()) {
     graph.spend(graph.size(y));
-    return before + largest_possible(graph, node.operands[1], steps - 1);
+    const double other = largest_possible(graph, node.operands[1], steps - 1);
+    return node.is<op::Add>() ? before + other : before * other;
   }
   if (const auto* matrix = std::any_cast<SharedMatrix>(&node.on_backend)) {
     const double terms = static_cast<double>(matrix->weights->numbers()->size()) / node.shape.columns();

@@ -13,6 +13,7 @@
 
 #include <deept/io/arrays/input_source.hpp>
 #include <deept/io/arrays/npz.hpp>
+#include <deept/io/files/unicode.hpp>
 #include <deept/io/input_shape.hpp>
 #include <deept/io/tables/label_source.hpp>
 

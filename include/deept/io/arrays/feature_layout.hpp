@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include <deept/io/files/unicode.hpp>
 #include <deept/io/tables/table.hpp>
 
 // Finding the header and the columns of a table of numbers.

@@ -8,35 +8,15 @@
 #include <string>
 #include <utility>
 
-#include <deept/io/folders/config.hpp>
-#include <deept/io/folders/settings.hpp>
+#include <deept/io/folders/tokenizer_class.hpp>
 #include <deept/io/tokenizer_json.hpp>
 
 namespace deept::detail {
 
 /// What `AutoTokenizer` of transformers 5 makes of a folder. Every failure is a `FileError` that names the setting.
-class TokenizerSettings {
+class TokenizerSettings : public TokenizerClass {
  public:
-  /// `model` is the folder's config.json, and must outlive this.
-  TokenizerSettings(std::filesystem::path folder, const Config& model)
-      : folder_(std::move(folder)), model_(model), settings_(optional_file("tokenizer_config.json")) {}
-
-  /// Whether it hands the model token types, or nothing if that depends on a class that deept does not know.
-  std::optional<bool> gives_token_types() const {
-    const std::string key = "model_input_names";
-    if (!settings_.has(key)) return kind() == Kind::unknown ? std::nullopt : std::optional(kind() == Kind::bert);
-    const nlohmann::json& names = settings_.at(key);
-    settings_.check(key, names.is_array(), "a list");
-    return std::find(names.begin(), names.end(), "token_type_ids") != names.end();
-  }
-
-  [[noreturn]] void refuse_class() const {
-    const Config& owner = class_owner();
-    const std::string name = owner.text("tokenizer_class", "");
-    throw FileError(concat(owner.file(), ": 'tokenizer_class' is ",
-                           name.empty() ? "by default that of " + excerpt(model_type()) : excerpt(name),
-                           ", but must be BertTokenizer, DistilBertTokenizer or TokenizersBackend"));
-  }
+  using TokenizerClass::TokenizerClass;
 
   WordPieceTokenizer tokenizer() const {
     if (kind() == Kind::unknown) refuse_class();
@@ -58,10 +38,6 @@ class TokenizerSettings {
   }
 
  private:
-  /// BERT's and DistilBERT's classes build their own tokenizer around a vocabulary, and only BERT's gives token types.
-  /// The generic class runs tokenizer.json as it stands.
-  enum class Kind { bert, distilbert, generic, unknown };
-
   struct Role {
     const char *key, *token;
     bool needed;  ///< by a tokenizer that BERT's class builds
@@ -73,32 +49,6 @@ class TokenizerSettings {
                                               {"mask_token", "[MASK]", false}}};
   static constexpr const char* token_keys =
       "pad_token unk_token cls_token sep_token mask_token additional_special_tokens extra_special_tokens";
-
-  /// The values of `model_type` whose tokenizer is BERT's by default, and those that have a WordPiece class of their
-  /// own.
-  static constexpr const char* types_with_berts_class =
-      "bert bros convbert distilbert electra ernie layoutlm megatron-bert mobilebert nezha nomic_bert qdqbert "
-      "squeezebert";
-  static constexpr const char* types_with_other_classes =
-      "bert-japanese funnel layoutlmv2 mpnet prophetnet roc_bert roformer splinter tapas";
-
-  bool has_file(const char* name) const { return !is_absent(folder_ / name); }
-  Config optional_file(const char* name) const { return Config::optional(folder_ / name); }
-
-  std::string model_type() const { return model_.text("model_type", "bert"); }
-  const Config& class_owner() const { return settings_.text("tokenizer_class", "").empty() ? model_ : settings_; }
-
-  Kind kind() const {
-    std::string name = class_owner().text("tokenizer_class", "");
-    if (name.empty()) {
-      if (is_among(model_type(), types_with_other_classes)) return Kind::unknown;
-      return is_among(model_type(), types_with_berts_class) || !has_file("tokenizer.json") ? Kind::bert : Kind::generic;
-    }
-    if (is_among(name, "TokenizersBackend PreTrainedTokenizerFast")) return Kind::generic;
-    if (name.ends_with("Fast")) name.erase(name.rfind("Fast"));
-    if (is_among(name, "BertTokenizer ElectraTokenizer MobileBertTokenizer SqueezeBertTokenizer")) return Kind::bert;
-    return name == "DistilBertTokenizer" ? Kind::distilbert : Kind::unknown;
-  }
 
   Casing casing() const {
     const bool lowercase = settings_.flag("do_lower_case", true);
@@ -181,10 +131,6 @@ class TokenizerSettings {
     }
     return whole;
   }
-
-  std::filesystem::path folder_;
-  const Config& model_;
-  Config settings_;
 };
 
 }  // namespace deept::detail

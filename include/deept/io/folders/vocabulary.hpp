@@ -8,7 +8,7 @@
 #include <string_view>
 #include <unordered_map>
 
-#include <deept/io/files/text.hpp>
+#include <deept/io/files/unicode.hpp>
 
 namespace deept::detail {
 

@@ -5,7 +5,6 @@
 #include <limits>
 #include <map>
 #include <set>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -42,24 +41,24 @@ class WeightReader {
   /// An encoder's width. Defaults, here and below, are those of Hugging Face's configuration classes.
   Index features() const { return config().size(distilled_ ? "dim" : "hidden_size", 768); }
 
-  Array array(const std::string& name, const std::vector<Index>& shape) {
+  std::vector<double> array(const std::string& name, const std::vector<Index>& shape) {
     used_.insert(name);
-    Array values = folder_.weights().tensor(name, {shape.begin(), shape.end()});
+    std::vector<double> values = folder_.weights().values(name, {shape.begin(), shape.end()});
     if (is_among(dtype_, "float16 half")) require_exact_in<Eigen::half>(name, values);
     if (dtype_ == "bfloat16") require_exact_in<Eigen::bfloat16>(name, values);
     return values;
   }
 
-  Tensor<B> tensor(const std::string& name, const Array& values, const Shape& shape) const {
+  Tensor<B> tensor(const std::string& name, const std::vector<double>& values, const Shape& shape) const {
     try {
-      return {shape, std::span(values.data(), values.size())};
+      return {shape, values};
     } catch (const ArgumentError&) {
       throw FileError(concat(file_, ": tensor '", name, "' is too large for this arithmetic"));
     }
   }
 
   Tensor<B> tensor(const std::string& name, const std::vector<Index>& shape) {
-    const Array values = array(name, shape);
+    const std::vector<double> values = array(name, shape);
     return tensor(name, values, Shape(shape));
   }
 
@@ -135,12 +134,12 @@ class WeightReader {
  private:
   /// Hugging Face rounds the weights to the config's type as it loads them, which must not make another network.
   template <class Narrow>
-  void require_exact_in(const std::string& name, const Array& values) const {
+  void require_exact_in(const std::string& name, const std::vector<double>& values) const {
     const auto is_exact = [](double value) {
       return std::abs(value) <= std::numeric_limits<float>::max() &&
              static_cast<float>(Narrow(static_cast<float>(value))) == value;
     };
-    config().check(dtype_key_, std::all_of(values.data(), values.data() + values.size(), is_exact),
+    config().check(dtype_key_, std::ranges::all_of(values, is_exact),
                    concat("a type that holds tensor '", name, "' without rounding it"));
   }
 

@@ -126,7 +126,7 @@ class Importer {
   }
 
   void run(const ModelNode& node) {
-    if (skips_nan_guard(node)) return;
+    if (skips_nan_guard(node) || follows_sequence(node)) return;
     require(operators::table().contains(node.type) || node.type == "If", "this operator is not supported");
     require(!node.outputs.empty(), "it has no output");
     const Operands operands = operands_of(node);
@@ -236,6 +236,20 @@ class Importer {
     return true;
   }
 
+  /// A sequence is never a value. Each `SequenceAt` takes its part from the tensor that was split.
+  bool follows_sequence(const ModelNode& node) {
+    if (node.type == "SplitToSequence" && node.outputs.size() == 1)
+      return splits_.try_emplace(node.outputs[0], &node).second;
+    if (node.type != "SequenceAt" || node.inputs.size() != 2 || !splits_.contains(node.inputs[0])) return false;
+    ModelNode part = *splits_.at(node.inputs[0]);
+    part.type = "SplitPart";
+    part.inputs.resize(2);
+    part.inputs.push_back(node.inputs[1]);
+    part.outputs = node.outputs;
+    run(part);
+    return true;
+  }
+
   /// `If`, on a constant. Names are unique across branches, so one table serves.
   Value run_branch(const ModelNode& node, Call& call) {
     const auto *yes = call.attribute<Branch>("then_branch"), *no = call.attribute<Branch>("else_branch");
@@ -258,7 +272,8 @@ class Importer {
   std::optional<FloatType> coarsest_;  ///< of the types that values are rounded to
   RuntimeConstants runtime_;
   std::map<std::string, Value> values_;
-  std::map<std::string, std::string> nan_tests_;  ///< what each result of `IsNaN` tested
+  std::map<std::string, std::string> nan_tests_;    ///< what each result of `IsNaN` tested
+  std::map<std::string, const ModelNode*> splits_;  ///< what made each sequence
   std::map<std::string, const StoredTensor*> stored_;
 };
 

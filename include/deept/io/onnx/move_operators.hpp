@@ -119,6 +119,25 @@ inline Value split(Call& call) {
   return results[0];
 }
 
+/// `SequenceAt` of `SplitToSequence`, which the importer joins. The inputs are the tensor, the sizes and the index.
+inline Value split_part(Call& call) {
+  const Value& x = call[0];
+  const Index axis = axis_of(call.integer("axis", 0), x.rank()), extent = x.dims[axis];
+  const bool keeps_axis = call.integer("keepdims", 1) != 0 || call.has(1);
+  Dims sizes = call.has(1) ? call.indices(1) : Dims{1};
+  require(!sizes.empty() && std::ranges::all_of(sizes, [&](Index size) { return size > 0; }), "a size is not positive");
+  if (!call.has(1) || call[1].rank() == 0) sizes.resize((extent + sizes[0] - 1) / sizes[0], Index{sizes[0]});
+  const Index count = std::ssize(sizes), given = to_index(call.number(2)), part = given < 0 ? given + count : given;
+  require(0 <= part && part < count, "there is no part ", given, " among ", count);
+  Index start = 0;
+  for (Index k = 0; k < part; ++k) start += std::min(sizes[k], extent);
+  require(start < extent, "the parts are longer than the axis");
+  const Value picks = sliced(call.graph, x, axis, start, std::min(sizes[part], extent - start));
+  Dims dims = picks.dims;
+  if (!keeps_axis) dims.erase(dims.begin() + axis);
+  return reshaped(picks, dims);
+}
+
 inline Value concatenate(Call& call) {
   std::vector<Value> parts;
   for (Index i = 0; i < call.count(); ++i) parts.push_back(call[i]);

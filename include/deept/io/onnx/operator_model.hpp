@@ -13,6 +13,12 @@
 
 namespace deept {
 
+/// What a reader of ONNX fills in, for an `OperatorModel`.
+namespace onnx_parts {
+using detail::importing::Attribute, detail::importing::ModelGraph, detail::importing::ModelParts,
+    detail::importing::StoredTensor;
+}  // namespace onnx_parts
+
 /// An input of a model, as a graph takes it.
 struct GraphInput {
   std::string name;

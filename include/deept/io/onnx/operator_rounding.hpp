@@ -34,7 +34,7 @@ inline Rounds rounding_of(const std::string& type) {
               "Abs Clip Concat Constant ConstantOfShape Dropout Expand Flatten Gather GatherElements GatherND "
               "GlobalMaxPool Identity If Max MaxPool Min Neg Pad ReduceMax ReduceMin Relu Reshape Shape Size Slice "
               "Split Squeeze Tile Transpose Trilu Unsqueeze Where ArgMax ArgMin ai.onnx.ml.ArrayFeatureExtractor "
-              "ai.onnx.ml.ZipMap"},
+              "ai.onnx.ml.ZipMap SplitPart"},
              {to_whole, "And Ceil Equal Floor Greater GreaterOrEqual Less LessOrEqual Not Or Round Sign Xor"},
              {once, "Add Cast CastLike Div Mul Reciprocal Sqrt Sub"},
              {twice, "LeakyRelu PRelu"},

@@ -131,6 +131,7 @@ inline const std::map<std::string_view, Operator>& table() {
       {"Softmax", softmax<op::Softmax>},
       {"Softplus", curve<op::Curve::softplus>},
       {"Split", split},
+      {"SplitPart", split_part},
       {"Sqrt", [](Call& c) { return root(c.graph, c[0]); }},
       {"Squeeze", squeeze},
       {"Sub", [](Call& c) { return difference(c.graph, c[0], c[1]); }},

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <deept/io/data_options.hpp>
+#include <deept/io/files/unicode.hpp>
 #include <deept/io/label_parser.hpp>
 
 // What the columns of a table, the keys of a JSON object and the arrays of a .npz file are for.

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <deept/io/files/json.hpp>
+#include <deept/io/files/unicode.hpp>
 #include <deept/io/sentence_source.hpp>
 #include <deept/io/tables/row_index.hpp>
 

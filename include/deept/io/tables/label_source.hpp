@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <deept/io/arrays/stored_array.hpp>
+#include <deept/io/files/unicode.hpp>
 #include <deept/io/tables/row_index.hpp>
 #include <deept/io/tables/table.hpp>
 

@@ -11,7 +11,7 @@
 #include <string_view>
 #include <vector>
 
-#include <deept/io/files/text.hpp>
+#include <deept/io/files/unicode.hpp>
 
 namespace deept::detail {
 

@@ -8,6 +8,7 @@
 #include <tuple>
 #include <vector>
 
+#include <deept/io/files/unicode.hpp>
 #include <deept/io/tables/columns.hpp>
 #include <deept/io/tables/rows.hpp>
 

@@ -124,13 +124,13 @@ class Formulas {
     if (term.coefficients.empty()) return constant(strict ? term.constant < 0 : term.constant <= 0);
     Disjunction result(1);
     if (const auto& [only, factor] = *term.coefficients.begin(); term.coefficients.size() == 1 && only.side == input) {
-      const mpq_class exact = -term.constant / factor;
+      const Fraction exact = -term.constant / factor;
       const double value = terms_.rounded(exact);
       result[0].ends.push_back({only.entry, factor > 0, value, Terms::rest(exact, value)});
       if (!strict) return result;
     }
     Inequality inequality{{}, {}, 0, strict};
-    const auto rounded = [&](const mpq_class& exact) {
+    const auto rounded = [&](const Fraction& exact) {
       const double value = terms_.rounded(exact);
       if (exact != value) inequality.error = epsilon<double>;
       return value;

@@ -1,13 +1,12 @@
 #pragma once
 
-#include <gmpxx.h>
-
 #include <cmath>
 #include <limits>
 #include <map>
 #include <string>
 
 #include <deept/io/files/text.hpp>
+#include <deept/io/vnnlib/fraction.hpp>
 #include <deept/io/vnnlib/variables.hpp>
 
 // Terms are worked out in exact fractions and rounded once at the end, so it does no harm if decimals cancel.
@@ -16,8 +15,8 @@ namespace deept::detail::vnnlib {
 
 /// A linear term. No coefficient is 0.
 struct Term {
-  std::map<Variable, mpq_class> coefficients;
-  mpq_class constant;
+  std::map<Variable, Fraction> coefficients;
+  Fraction constant;
 };
 
 class Terms {
@@ -36,55 +35,52 @@ class Terms {
   }
 
   /// `sum + factor * term`.
-  Term add(Term sum, const Term& term, const mpq_class& factor) {
-    check(sum.constant += factor * term.constant);
+  Term add(Term sum, const Term& term, const Fraction& factor) {
+    check(sum.constant = sum.constant + factor * term.constant);
     for (const auto& [variable, coefficient] : term.coefficients) {
-      mpq_class& total = sum.coefficients[variable];
-      check(total += factor * coefficient);
+      Fraction& total = sum.coefficients[variable];
+      check(total = total + factor * coefficient);
       if (total == 0) sum.coefficients.erase(variable);
     }
     return sum;
   }
 
   /// The nearest double. Throws if that would lose digits.
-  double rounded(const mpq_class& exact) const {
+  double rounded(const Fraction& exact) const {
     if (exact == 0) return 0;
-    const auto bits = [](const mpz_class& whole) { return static_cast<long>(mpz_sizeinbase(whole.get_mpz_t(), 2)); };
-    tokens_.require(std::abs(bits(exact.get_num()) - bits(exact.get_den())) <= 1020,
-                    "a number is too large or too near 0 for float64");
-    const double inner = exact.get_d(), outer = std::nextafter(inner, 2 * inner);  // GMP rounds towards 0
-    return abs(exact - inner) > std::abs(outer - inner) / 2 ? outer : inner;
+    tokens_.require(std::abs(exact.exponent()) <= 1020, "a number is too large or too near 0 for float64");
+    const double inner = exact.truncated(), outer = std::nextafter(inner, 2 * inner);
+    return 2 * exact.sign() * (exact - inner) > std::abs(outer - inner) ? outer : inner;
   }
 
   /// `exact - value`, which is 0 only if they are equal.
-  static double rest(const mpq_class& exact, double value) {
-    const mpq_class difference = exact - value;
-    return sgn(difference) * std::max(std::abs(difference.get_d()), std::numeric_limits<double>::denorm_min());
+  static double rest(const Fraction& exact, double value) {
+    const Fraction difference = exact - value;
+    return difference.sign() * std::max(std::abs(difference.truncated()), std::numeric_limits<double>::denorm_min());
   }
 
  private:
-  void check(const mpq_class& number) {
-    const std::size_t limbs = mpz_size(number.get_num_mpz_t()) + mpz_size(number.get_den_mpz_t());
+  void check(const Fraction& number) {
+    const std::size_t limbs = number.limbs();
     tokens_.require(limbs * GMP_NUMB_BITS <= max_bits, "a number grows past the limit of ", max_bits, " bits");
     tokens_.charge(limbs);
   }
 
-  mpq_class decimal(std::string_view word) {
+  Fraction decimal(std::string_view word) {
     const auto value = word.size() <= max_digits && !word.starts_with("+-") ? parse_number(word) : std::nullopt;
     if (!value) tokens_.refuse(word, "a decimal number within the range of float64");
     const std::string_view mantissa = word.substr(0, word.find_first_of("eE"));
     std::string digits(mantissa);
     std::erase_if(digits, [](char c) { return c == '.' || c == '+'; });
-    mpq_class number(mpz_class(digits, 10));
+    Fraction number = Fraction::whole(digits);
     if (number == 0) return number;
 
     // A number of this many digits that float64 can hold has a small exponent.
     auto exponent = static_cast<long>(mantissa == word ? 0 : *parse_number(word.substr(mantissa.size() + 1)));
     if (const std::size_t point = mantissa.find('.'); point != std::string_view::npos)
       exponent -= static_cast<long>(mantissa.size() - point - 1);
-    mpz_class power;
-    mpz_ui_pow_ui(power.get_mpz_t(), 10, std::abs(exponent));
-    check(exponent < 0 ? number /= power : number *= power);
+    const Fraction power = Fraction::power_of_ten(std::abs(exponent));
+    check(number = exponent < 0 ? number / power : number * power);
     return number;
   }
 

@@ -31,7 +31,7 @@ class BallRegion final : public AttackRegion {
 
   Eigen::VectorXd moved_by(const Eigen::ArrayXd& step) const {
     Eigen::ArrayXd part = moving_.part_of(input_) + step * moving_.scales();
-    if (clip_) part = part.max(0).min(1);  // against rounding
+    if (clip_) part = part.max(0.0).min(1.0);  // against rounding
     Eigen::VectorXd x = input_;
     x(moving_.entries()) = part.matrix();
     return x;

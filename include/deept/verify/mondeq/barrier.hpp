@@ -17,10 +17,10 @@ inline constexpr int most_backtracks = 60;
 inline constexpr double backtrack = 0.7;
 }  // namespace tuning
 
-/// Throws unless `seconds` is 0 or more. It may be infinite.
+/// Throws unless `seconds` is 0 or more. It may be infinite. The thread's `TimeLimit` counts too.
 inline Deadline deadline_of(const char* function, double seconds) {
   require(seconds >= 0, function, ": seconds must not be negative, but is ", seconds);
-  return Deadline(seconds);
+  return Deadline(seconds).or_sooner(Deadline::of_this_thread());
 }
 
 struct Derivatives {

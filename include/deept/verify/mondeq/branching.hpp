@@ -85,7 +85,7 @@ inline Eigen::ArrayXd step_within(const Problem& problem, const Vector& delta, c
                                   double radius) {
   const MovingEntries& moving = problem.moving;
   Eigen::ArrayXd point = moving.part_of(problem.pixels) + problem.reach.cwiseProduct(delta).array();
-  if (clip) point = point.max(0).min(1);
+  if (clip) point = point.max(0.0).min(1.0);
   const double inside = radius * detail::tuning::attacked_radius;
   Eigen::ArrayXd step = ((point - moving.part_of(to_vector(input))) / moving.scales()).max(-inside).min(inside);
   if (const double size = moving.distance(problem.norm, step); size > inside) step *= inside / size;

@@ -23,7 +23,7 @@ inline MonDeqDecision decide(const HostMonDeq& model, const HostTensor& input, c
   const StandardArithmetic arithmetic;
   using namespace detail::sdp;
   constexpr AttackOptions glance{.steps = 12, .starts = 1};
-  const detail::Deadline deadline = deadline_of("decide", seconds).or_sooner(detail::Deadline::of_this_thread());
+  const detail::Deadline deadline = deadline_of("decide", seconds);
   const Problem problem("decide", model, input, perturbation, radius);
   const std::vector<Lead> leads = problem.leads("decide", label);
   ProgramBounds bounds(problem, deadline, [&](const Vector& delta) {

@@ -12,9 +12,9 @@
 #include <string_view>
 #include <system_error>
 
-#include "names.hpp"
+#include "fail.hpp"
 
-namespace cli {
+namespace runtime {
 namespace {
 
 /// Version 1 lacks some keys, and has the prediction as the label of an input without one. One reader takes both.
@@ -183,7 +183,7 @@ StoredRun read_results(const std::string& path) { return parse_results(path).run
 bool holds_results(const std::string& path) { return Lines(path).next().find("deept results") != std::string::npos; }
 
 ResultsFile::Descriptor::~Descriptor() {
-  if (number >= 0) close(number);
+  if (number >= 0) ::close(number);
 }
 
 ResultsFile::ResultsFile(std::string path, const RunHeader& header)
@@ -238,8 +238,13 @@ void ResultsFile::sync() {
   since_sync_ = {};
 }
 
+void ResultsFile::close() {
+  sync();
+  ::close(std::exchange(file_.number, -1));
+}
+
 void ResultsFile::fail_to_write(int code) const {
   fail(path_, ": cannot be written: ", reason(code), ". It keeps the results so far, and the same command resumes");
 }
 
-}  // namespace cli
+}  // namespace runtime

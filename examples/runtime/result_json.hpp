@@ -3,10 +3,10 @@
 #include <nlohmann/json.hpp>
 #include <string>
 
-#include "names.hpp"
-#include "runtime/result.hpp"
+#include "mondeq.hpp"
+#include "result.hpp"
 
-namespace cli {
+namespace runtime {
 
 using Json = nlohmann::ordered_json;
 
@@ -16,7 +16,9 @@ std::string one_line(const Json& object);
 /// One line of JSON. docs/command-line.md lists its keys.
 std::string to_json(const Result& result);
 
-/// The reverse. Throws if a key is missing or has the wrong type.
+std::string to_json(const LipschitzResult& found);
+
+/// The reverse, for the first. Throws if a key is missing or has the wrong type.
 Result result_from(const Json& object);
 
-}  // namespace cli
+}  // namespace runtime

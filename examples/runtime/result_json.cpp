@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "names.hpp"
+#include "fail.hpp"
 
-namespace cli {
+namespace runtime {
 namespace {
 
 template <class T>
@@ -112,6 +112,13 @@ std::string to_json(const Result& result) {
   return one_line(object);
 }
 
+std::string to_json(const LipschitzResult& found) {
+  Json object{{"lipschitz", found.constant}, {"closed_form_lipschitz", found.closed_form}};
+  if (found.timed_out) object["timed_out"] = true;
+  object["seconds"] = found.seconds;
+  return one_line(object);
+}
+
 Result result_from(const Json& object) {
   Result result;
   std::optional<Index> index;
@@ -168,4 +175,4 @@ Result result_from(const Json& object) {
   return result;
 }
 
-}  // namespace cli
+}  // namespace runtime

@@ -3,13 +3,13 @@
 #include <string>
 #include <vector>
 
-#include "names.hpp"
+#include "fail.hpp"
 #include "result_json.hpp"
-#include "runtime/stopwatch.hpp"
+#include "stopwatch.hpp"
 
 // The files that `--output` writes (docs/long-runs.md).
 
-namespace cli {
+namespace runtime {
 
 /// The first line: what was run.
 struct RunHeader {
@@ -52,6 +52,9 @@ class ResultsFile {
   /// Waits until the disk has everything.
   void sync();
 
+  /// The same, and then lets another run have the file. Nothing may be appended after it.
+  void close();
+
  private:
   struct Descriptor {
     explicit Descriptor(int opened) : number(opened) {}
@@ -73,4 +76,4 @@ class ResultsFile {
   Stopwatch since_sync_;
 };
 
-}  // namespace cli
+}  // namespace runtime

@@ -1,0 +1,128 @@
+"""The keywords of a question, and the runtime's request that they make."""
+
+from __future__ import annotations
+
+import math
+import operator
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal, TypedDict, Union
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _core
+from ._arrays import as_floats
+from ._errors import ArgumentError
+
+Norm = Union[float, str]
+Label = Union[int, str]
+Synonyms = Mapping[int, Sequence[Union[int, Sequence[int]]]]
+
+
+class Options(TypedDict, total=False):
+    """The keywords that the questions share. They are the command's flags, and docs/python.md lists them."""
+
+    label: Label | None
+    labels: Iterable[Label] | None
+    position: int | Iterable[int] | None
+    features: int | str | Iterable[int | str] | None
+    scale: ArrayLike | None
+    clip: bool
+    within: float | None
+    top: int | None
+    threshold: float | None
+    read: int | None
+    output_name: str | None
+    region: Literal["hull", "box"]
+    enumerate: bool
+    method: str
+    max_symbols: int | None
+    narrowings: int | None
+    no_sum_refinement: bool
+    dual_norm_order: Literal["linf-first", "lp-first"]
+    converge: bool
+    attack: bool
+    explain: bool
+    start: float | None
+    tolerance: float | None
+    timeout: float | None
+    arithmetic: Literal["rigorous", "float64", "float32"]
+    inference: Literal["float32"] | None
+    max_memory: int | str | None
+    threads: int | None
+    jobs: int | None
+    output: str | os.PathLike[str] | None
+    progress: bool
+
+
+def norm_of(norm: Norm) -> _core.Norm:
+    kinds = {1: _core.Norm.l1, 2: _core.Norm.l2, math.inf: _core.Norm.linf}
+    for value, kind in kinds.items():
+        if norm in (value, str(value)):
+            return kind
+    raise ArgumentError(f"norm must be 1, 2 or 'inf', but is {norm!r}")
+
+
+def _choice(options: Mapping[str, Any], name: str, *allowed: str | None) -> Any:
+    """The first that is allowed is the default."""
+    value = options.get(name, allowed[0])
+    if value not in allowed:
+        raise ArgumentError(f"{name} must be one of {allowed}, but is {value!r}")
+    return value
+
+
+def _listed(options: Mapping[str, Any], name: str) -> list[Any]:
+    value = options.get(name)
+    if value is None:
+        return []
+    items = [value] if isinstance(value, str) or not np.iterable(value) else list(value)
+    if not items or any(np.asarray(item).dtype == bool for item in items):
+        raise ArgumentError(f"{name} must be one index or several; for a mask, give numpy.flatnonzero(mask)")
+    return items
+
+
+def request_for(
+    command: _core.Command, norm: Norm | None, radius: float | None, options: Mapping[str, Any]
+) -> _core.Request:
+    """All but what comes from the model and the inputs."""
+    for name in options.keys() - Options.__annotations__.keys():
+        raise TypeError(f"there is no keyword {name!r}")
+    request = _core.Request()
+    request.command = command
+    if norm is not None:
+        request.norm = norm_of(norm)
+    if radius is not None:
+        if not 0 <= radius < math.inf:
+            raise ArgumentError(f"radius must be finite and not negative, but is {radius}")
+        request.radius = radius
+    request.positions = sorted({operator.index(position) for position in _listed(options, "position")})
+    features = _listed(options, "features")
+    request.feature_names = [name for name in features if isinstance(name, str)]
+    request.features = sorted({operator.index(entry) for entry in features if not isinstance(entry, str)})
+    for name in ("within", "top", "threshold", "read", "output_name", "start", "tolerance", "timeout"):
+        if options.get(name) is not None:
+            setattr(request, name, options[name])
+    for name in ("clip", "enumerate", "converge", "attack", "explain"):
+        setattr(request, name, bool(options.get(name)))
+    for name in ("max_symbols", "narrowings", "no_sum_refinement"):
+        if options.get(name) is not None:
+            setattr(request.choices, name, options[name])
+    request.method = options.get("method", "tight")
+    request.choices.lp_first = _choice(options, "dual_norm_order", "linf-first", "lp-first") == "lp-first"
+    request.box = _choice(options, "region", "hull", "box") == "box"
+    request.arithmetic = _core.Arithmetic[_choice(options, "arithmetic", "rigorous", "float64", "float32")]
+    request.float32_inference = _choice(options, "inference", None, "float32") is not None
+    request.complete()
+    return request
+
+
+def scale_for(scale: ArrayLike, shape: tuple[int, ...], takes_ids: bool) -> list[float]:
+    """It broadcasts to an input of real numbers. For token ids it is along a word's vector, or along each."""
+    factors = as_floats(scale)
+    if not takes_ids and factors.shape != (math.prod(shape),):
+        try:
+            factors = np.broadcast_to(factors, shape)
+        except ValueError:
+            raise ArgumentError(f"scale has shape {factors.shape}, which does not broadcast to {shape}") from None
+    return [float(factor) for factor in factors.flat]

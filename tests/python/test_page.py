@@ -1,0 +1,15 @@
+"""The code of docs/python.md, as one program."""
+
+import re
+from pathlib import Path
+
+
+def test_the_page_runs_from_training_to_a_plot(tmp_path, monkeypatch):
+    page = (Path(__file__).resolve().parents[2] / "docs/python.md").read_text()
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MPLBACKEND", "Agg")
+    names = {}
+    exec("\n".join(re.findall(r"^```python\n(.*?)^```", page, re.MULTILINE | re.DOTALL)), names)
+    assert names["result"].verdict == "certified"
+    assert 0.5 < names["certified"][1] <= names["unbroken"][1]
+    assert (tmp_path / "accuracy.png").read_bytes().startswith(b"\x89PNG")
