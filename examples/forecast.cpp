@@ -18,7 +18,7 @@ struct Forecaster {
 template <deept::Zonotope Z>
 Z propagate(const Forecaster& model, Z years, const deept::Schedule&) {
   constexpr double unit = 100;  // of the numbers that it was trained on
-  const Z h = relu(linear(relu(linear(years / unit, model.first)), model.second));
+  const Z h = relu(linear(relu(linear(std::move(years) / unit, model.first)), model.second));
   return relu(linear(h, model.last)) * unit;
 }
 

@@ -22,7 +22,7 @@ int main() try {
     const Z x = Z::ball_around_row(embeddings, 2, radius);
     const Z h = layer_norm(x + self_attention(x, attention), norm);
     const Z y = linear(relu(linear(row(h, 0), w1, zero)), w2, zero);
-    const double margin = lower_margin(y, /*label=*/0);
+    const double margin = lower_margin(y, 0);
     std::cout << "radius " << radius << ": margin at least " << margin
               << (margin > 0 ? ", certified\n" : ", unknown\n");
   }
