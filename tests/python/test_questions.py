@@ -149,6 +149,7 @@ def test_ctrl_c_stops_a_long_call_and_stores_nothing_cut_short(models, tmp_path)
     """The call would take many minutes, and the timer needs the GIL."""
     file, long = tmp_path / "run.jsonl", np.arange(100, 160)[None]
     threads = threading.active_count()
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell has its background jobs ignore it
     timer = threading.Timer(1, os.kill, (os.getpid(), signal.SIGINT))
     timer.start()
     with pytest.raises(KeyboardInterrupt):
