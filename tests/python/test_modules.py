@@ -175,3 +175,17 @@ def test_time_may_come_before_the_batch():
     module, x = nn.LSTM(1, 2).eval(), torch.randn(3, 1, 1)
     lower, _ = deept.bounds(module, [(x, torch.zeros(3))], norm=2, radius=0, output_name="0")
     assert np.allclose(lower, module(x)[0].tolist(), atol=1e-6)
+
+
+@pytest.mark.parametrize("kind", [float, torch.tensor])
+def test_a_loaded_module_follows_its_plain_attributes(kind):
+    class Scaled(nn.Module):
+        def forward(self, x):
+            return x * self.factor
+
+    module, x = Scaled().eval(), torch.ones(1, 2)
+    module.factor = kind(2.0)
+    model = deept.load(module, x)
+    assert np.allclose(deept.bounds(model, x, norm="inf", radius=1)[1], 4)
+    module.factor = kind(3.0)
+    assert np.allclose(deept.bounds(model, x, norm="inf", radius=1)[1], 6)

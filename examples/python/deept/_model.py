@@ -112,10 +112,15 @@ class Model:
         if self._module is None:
             state: list[Any] = [(file, file.stat().st_size, file.stat().st_mtime_ns) for file in self._files()]
         else:
-            # A change through `.data` leaves a tensor's version as it was, but hardly its sum.
+            import torch
+
+            attributes = [value for each in self._module.modules() for value in vars(each).values()]
             tensors = [*self._module.parameters(), *self._module.buffers()]
+            tensors += [each for each in attributes if isinstance(each, torch.Tensor)]
+            # A change through `.data` leaves a tensor's version as it was, but hardly its sum.
             state = [(id(each), each._version, repr(each.detach().sum().item())) for each in tensors]
-            state += [(id(each), each.training) for each in self._module.modules()]
+            state += [id(each) for each in self._module.modules()]
+            state += [repr(each) for each in attributes if isinstance(each, (int, float, str, np.generic))]
         if state != self._state:
             self._state = state
             self._loaded.clear()
