@@ -87,6 +87,7 @@ void add_all(const std::string& norm) {
         return lstm(x, layer);
       },
       512);
+  each("rotary", [frequencies = rotary_frequencies(features / 4)](const Z& x) { return rotary(x, frequencies); });
   each("log_softmax", [](const Z& x) { return log_softmax(reshape(x, {x.size() / 16, 16})); });
   each("layer_norm/mean", [norm = unit_norm(LayerNormKind::mean)](const Z& x) { return layer_norm(x, norm); });
 

@@ -1,12 +1,13 @@
 #include "inputs.hpp"
 
-#include <deept/io/model_folder.hpp>
+#include <deept/io/any_tokenizer.hpp>
 #include <deept/io/sentences.hpp>
 
 #include "array_inputs.hpp"
 #include "data_options.hpp"
 #include "input_labels.hpp"
 #include "names.hpp"
+#include "runtime/byte_pair_encoder.hpp"
 #include "runtime/sentence_encoder.hpp"
 #include "selection.hpp"
 
@@ -18,6 +19,27 @@ std::size_t bytes_of_sentence(const deept::Sentence& row) {
   for (const std::string& token : row.tokens) bytes += sizeof(std::string) + token.size();
   for (const auto& words : row.synonyms) bytes += sizeof(std::string) * (1 + words.size());
   return bytes;
+}
+
+deept::AnyTokenizer tokenizer_of(const deept::ModelFolder& folder) {
+  try {
+    return deept::load_tokenizer(folder);
+  } catch (const deept::FileError& error) {
+    fail(error.what(), ". Token ids need no tokenizer: give them with --ids, or from Python");
+  }
+}
+
+std::function<Input(const deept::Sentence&)> encoder_for(const Settings& settings, const deept::ModelFolder& folder,
+                                                         const InputForm& form, const deept::DataOptions& options) {
+  deept::AnyTokenizer any = tokenizer_of(folder);
+  if (auto* byte_pairs = std::get_if<deept::BytePairTokenizer>(&any)) {
+    if (settings.synonyms) fail("synonyms in a text need BERT's tokenizer; for this model, give their ids from Python");
+    return [tokenizer = std::make_shared<const deept::BytePairTokenizer>(std::move(*byte_pairs)),
+            &form](const deept::Sentence& sentence) { return encode(sentence, *tokenizer, form); };
+  }
+  SentenceEncoder encoder(std::get<deept::WordPieceTokenizer>(std::move(any)), form, settings.synonyms);
+  if (settings.dictionary) encoder.use_dictionary(deept::read_synonyms(*settings.dictionary, options));
+  return std::bind_front(&SentenceEncoder::encode, std::move(encoder));
 }
 
 Inputs open_sentences(const Settings& settings, const deept::ModelFolder& folder, const InputForm& form,
@@ -36,8 +58,7 @@ Inputs open_sentences(const Settings& settings, const deept::ModelFolder& folder
     given.text_pair = settings.text_pair.value_or("");
     return given;
   };
-  SentenceEncoder encoder(folder.tokenizer(), form, settings.synonyms);
-  if (settings.dictionary) encoder.use_dictionary(deept::read_synonyms(*settings.dictionary, options));
+  auto encoder = encoder_for(settings, folder, form, options);
   const Index count = file ? static_cast<Index>(file->size()) : 1;
   const InputLabels labels(
       settings, names,
@@ -45,7 +66,7 @@ Inputs open_sentences(const Settings& settings, const deept::ModelFolder& folder
   auto convert = [&settings, labels, encoder = std::move(encoder)](Index i, const deept::Sentence& sentence) {
     if (!sentence.error.empty()) fail(sentence.error);
     try {
-      Input input = encoder.encode(sentence);
+      Input input = encoder(sentence);
       input.label = labels.at(i, sentence.label);
       return input;
     } catch (const deept::ArgumentError& error) {

@@ -46,7 +46,7 @@ double size_as_read(const std::optional<std::string>& path, const deept::DataOpt
 
 MemoryBudget::MemoryBudget(const Settings& settings, int processes)
     : total_(settings.max_memory ? static_cast<double>(*settings.max_memory) : default_memory() / processes),
-      model_(size_of_weights(settings.model)),
+      model_(size_of_weights(weights_in(settings.model))),
       data_(size_as_read(settings.data, data_options(settings, {}))),
       fixed_(program_bytes + model_ + data_ + size_as_read(settings.labels, label_options(settings)) +
              dictionary_factor * size_as_read(settings.dictionary, label_options(settings))) {}

@@ -142,7 +142,7 @@ void add_claim_options(CLI::App& app, Settings& s, Words& w, Command command) {
   add_text(app, "--output-name", s.output_name, "The output of an ONNX model that has several [its logits]")
       ->type_name("NAME")
       ->check(has_name);
-  app.add_option("--read", s.read, "The token or row whose outputs count [of a causal model, the last]")
+  app.add_option("--read", s.read, "The token or row whose outputs count [of a causal model, the last; or the mask]")
       ->type_name("K")
       ->transform(whole_number(0));
   if (command == Command::bounds) return;

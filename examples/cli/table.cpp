@@ -9,6 +9,8 @@
 namespace cli {
 namespace {
 
+constexpr std::size_t most_outputs = 20;  // that a result shows
+
 std::string explained(std::size_t layer, const deept::Explanation& explanation) {
   double total = 0;
   for (const auto& part : explanation.half_widths) total += part.second;
@@ -20,12 +22,11 @@ std::string explained(std::size_t layer, const deept::Explanation& explanation) 
 }
 
 std::string ranges_in(const Result& result) {
-  constexpr std::size_t most_shown = 20;
   constexpr int digits = 6;
   const auto& [lower, upper] = result.ranges;
   const auto& [least, most] = result.attack_ranges;
   std::string text;
-  for (std::size_t k = 0; k < std::min(lower.size(), most_shown); ++k) {
+  for (std::size_t k = 0; k < std::min(lower.size(), most_outputs); ++k) {
     const bool is_bounded = std::isfinite(lower[k]) && std::isfinite(upper[k]);
     text += "    output " + std::to_string(k) + ": " +
             (is_bounded ? bound(lower[k], digits) + " to " + upper_bound(upper[k], digits) : "unbounded");
@@ -34,7 +35,7 @@ std::string ranges_in(const Result& result) {
     text += "\n";
   }
   return text +
-         (lower.size() > most_shown ? "    --json gives all " + std::to_string(lower.size()) + " outputs\n" : "");
+         (lower.size() > most_outputs ? "    --json gives all " + std::to_string(lower.size()) + " outputs\n" : "");
 }
 
 std::string position_in(const Result& result) {
@@ -58,10 +59,7 @@ Table::Table(const Settings& settings, bool of_sentences, std::vector<std::strin
       {"position", 18, [](T, R r) { return position_in(r); }});
   add(has_classes && (settings.data || settings.label), {"label", 9, [](T t, R r) { return t.name(r.label); }});
   add(has_classes, {"prediction", 10, [](T t, R r) { return t.name(r.predicted()); }});
-  add(predicting, {"logits", 0, [](T, R r) {
-                     return r.prediction ? joined(r.prediction->logits, [](double logit) { return number(logit, 6); })
-                                         : "-";
-                   }});
+  add(predicting, {"logits", 0, [](T t, R r) { return t.logits_in(r); }});
   add(bounding, {"widest range", 12, [](T, R r) { return r.is_failure() ? "-" : upper_bound(r.widest_range()); }});
   add(!predicting && !bounding,
       {"verdict", 13, [](T, R r) { return std::string(r.verdict ? name_of(*r.verdict) : "-"); }});
@@ -85,6 +83,21 @@ std::string Table::lines(const Result& result) {
     line += padded(column.cell(*this, result), column.width);
   }
   return (std::exchange(started_, true) ? "" : ended(heading)) + ended(line) + details(result);
+}
+
+std::string Table::logits_in(const Result& result) const {
+  constexpr std::size_t leaders = 5;
+  constexpr int digits = 6;
+  if (!result.prediction) return "-";
+  const std::vector<double>& logits = result.prediction->logits;
+  if (logits.size() <= most_outputs || logits.size() != class_names_.size())
+    return joined(logits, [](double logit) { return number(logit, digits); });
+  std::vector<Index> order(logits.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](Index k) { return logits[k]; });
+  order.resize(leaders);
+  return joined(order, [&](Index k) { return name(k) + ": " + number(logits[k], digits) + ","; }) + " and " +
+         std::to_string(logits.size() - leaders) + " more in --json";
 }
 
 std::string Table::details(const Result& result) const {

@@ -27,6 +27,8 @@ class Table {
   };
 
   std::string name(const std::optional<Index>& label) const { return class_name(class_names_, label); }
+  /// Of many classes, only the first few.
+  std::string logits_in(const Result& result) const;
   std::string details(const Result& result) const;
 
   std::vector<std::string> class_names_;

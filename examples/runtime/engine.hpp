@@ -39,6 +39,8 @@ class Reference : public InputForm {
  public:
   /// An engine on the same weights.
   virtual std::unique_ptr<Engine> engine(const Model& model, const Request& request) const = 0;
+  /// A folder's text model on the same weights, classifying this token.
+  virtual std::unique_ptr<Reference> reading(Index token) const = 0;
   virtual bool is_misclassified(const Values& input, const deept::Claim& claim) const = 0;
   virtual deept::Claim stays_within(const Values& input, double distance) const = 0;
 

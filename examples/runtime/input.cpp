@@ -26,6 +26,11 @@ void absorb_constants(Input& input, const deept::ModelFolder& folder) {
     input.ids.resize(*shown);
     for (auto& [name, numbers] : given) numbers.resize(*shown);
   }
+  // RoBERTa's positions do not count from 0, and GPT-2 takes a token's type for one more word.
+  if (given.contains("position_ids") && folder.type().ends_with("roberta"))
+    fail("position_ids must be left out for this model; an ONNX export takes any");
+  if (given.contains("token_type_ids") && folder.type() == "gpt2")
+    fail("token_type_ids must be left out for this model; an ONNX export takes any");
   for (Index token = 0; token < std::ssize(given["position_ids"]); ++token) {
     if (given["position_ids"][token] != static_cast<double>(token))
       fail("position_ids must count from 0; an ONNX export takes any");
@@ -39,6 +44,12 @@ void absorb_constants(Input& input, const deept::ModelFolder& folder) {
 }
 
 }  // namespace
+
+void check_read(Index token, const std::vector<Index>& ids, const Constants& constants) {
+  if (token >= std::ssize(ids))
+    fail("--read ", token, " is past the end: the sentence has tokens 0 to ", ids.size() - 1);
+  if (is_hidden(token, constants)) fail("--read ", token, " is a token that attention_mask hides");
+}
 
 Input input_of_ids(std::vector<Index> ids, Constants constants, const Model& model, const InputForm& form) {
   Input input{.values = {{1}, {}}, .constants = std::move(constants), .ids = std::move(ids)};

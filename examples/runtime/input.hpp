@@ -27,6 +27,7 @@ struct Input {
   std::vector<Index> ids = {};
   std::vector<Index> words = {};     ///< the positions that move in turn, unless the user names some
   std::optional<Index> second = {};  ///< the token at which the second sentence of a pair starts
+  std::vector<Index> masks = {};     ///< the positions of the tokenizer's mask token
   Rewordings rewordings = {};
   std::vector<SynonymNote> notes = {};
   std::string remark = {};  ///< about its synonyms as a whole
@@ -41,6 +42,9 @@ inline void embed_ids(Input& input, const InputForm& form) {
   for (const auto& row : embedded.candidates())
     input.values.numbers.insert(input.values.numbers.end(), row.row(0).begin(), row.row(0).end());
 }
+
+/// Throws unless a sentence shows the token that `--read` names.
+void check_read(Index token, const std::vector<Index>& ids, const Constants& constants);
 
 /// Token ids as they stand, with any mask, types and positions among `constants`. Throws if the model cannot take them.
 Input input_of_ids(std::vector<Index> ids, Constants constants, const Model& model, const InputForm& form);

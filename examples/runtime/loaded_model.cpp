@@ -10,7 +10,6 @@ namespace {
 
 /// A name, or an empty one, for each class. Throws if `request` does not suit a model with so many outputs.
 std::vector<std::string> classes_for(const Request& request, const Model& model, Index outputs) {
-  if (!model.is_onnx() && request.read > 0) fail("--read: this model has one row of logits for the whole input");
   if (asks_for_sizes(request)) return {};
   if (model.threshold && outputs > 1) fail("--threshold is for a single output, but the model has ", outputs);
   if (model.threshold) {

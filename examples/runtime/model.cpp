@@ -30,7 +30,16 @@ Model read_folder(const Request& request) {
               .folder = std::make_shared<const deept::ModelFolder>(deept::ModelFolder::read(request.model)),
               .weight_files = deept::ModelFolder::weight_files(request.model)};
   if (request.threshold) model.threshold = Threshold{*request.threshold};
-  if (model.folder->type().ends_with("bert")) model.inputs = inputs_beside_ids(request);
+  model.head = model.folder->head();
+  if (model.head) model.inputs = inputs_beside_ids(request);
+  if (model.head.value_or(deept::Head::sequence) != deept::Head::sequence) {
+    model.read = request.read;
+    model.predicts_tokens = model.head != deept::Head::token;
+  } else if (request.read > 0) {
+    fail("--read: this model has one row of logits for the whole input");
+  }
+  if (model.head == deept::Head::token && !model.read)
+    fail(request.model, ": it has logits for each token; pick one with --read");
   return model;
 }
 
@@ -43,7 +52,11 @@ bool names_onnx(const std::string& path) {
   return (name.ends_with(".onnx") || name.ends_with(".onnx.gz")) && !std::filesystem::is_directory(path, missing);
 }
 
-Model read_model(const Request& request) {
+std::string weights_in(const std::string& path) { return deept::ModelFolder::onnx_file(path).value_or(path).string(); }
+
+Model read_model(const Request& given) {
+  Request request = given;
+  if (!request.operators) request.model = weights_in(request.model);
   if (!request.operators && !names_onnx(request.model)) return read_folder(request);
   if (request.command == Command::lipschitz) fail("lipschitz needs a monDEQ, not an ONNX model");
   if (needs_mondeq(request)) fail("--method ", request.method, " needs a monDEQ, not an ONNX model");

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <deept/graph/graph_spec.hpp>
+#include <deept/io/head.hpp>
 #include <deept/verify/substitutions.hpp>
 
 #include "request.hpp"
@@ -82,12 +83,16 @@ struct Model {
   std::optional<Threshold> threshold = {};
   std::vector<std::string> class_names = {};  ///< from an ONNX file itself
   bool predicts_tokens = false;               ///< its classes are its vocabulary
+  std::optional<deept::Head> head = {};       ///< of a folder's text model
+  std::optional<Index> read = {};  ///< the token that a folder's network classifies, if that is not its usual one
   /// The main one first. Those that move are the graph's input, one after another. Empty for a folder's images.
   std::vector<NamedInput> inputs = {};
   /// For an ONNX model of real numbers: its graph with other constants.
   std::function<deept::GraphSpec(const Constants&)> graph_with = nullptr;
 
   bool is_onnx() const { return graph || sentences; }
+  /// Whether each sentence has its own token to read: its mask.
+  bool reads_mask() const { return head == deept::Head::masked_word && !read; }
 };
 
 /// The shape of an input of real numbers, in which `--position` finds the rows. `flat` is its `image_shape`.
@@ -97,6 +102,9 @@ inline deept::Shape own_shape(const Model& model, const deept::Shape& flat) {
 
 /// Whether `path` ends in .onnx or .onnx.gz.
 bool names_onnx(const std::string& path);
+
+/// `path`, or its ONNX file if it is a folder with no other weights.
+std::string weights_in(const std::string& path);
 
 Model read_model(const Request& request);
 

@@ -12,6 +12,7 @@
 #include "asked_output.hpp"
 #include "fail.hpp"
 #include "influence.hpp"
+#include "input.hpp"
 
 namespace runtime {
 namespace {
@@ -122,10 +123,7 @@ class OnnxSentences final : public SentenceGraphs {
 
   deept::GraphSpec graph(const std::vector<Index>& ids, std::optional<Index> second,
                          const Constants& constants) const override {
-    if (request_.read >= std::ssize(ids))
-      fail("--read ", *request_.read, " is past the end: the sentence has tokens 0 to ", ids.size() - 1);
-    if (request_.read && is_hidden(*request_.read, constants))
-      fail("--read ", *request_.read, " is a token that attention_mask hides");
+    if (request_.read) check_read(*request_.read, ids, constants);
     std::vector<Index> types(second.value_or(std::ssize(ids)), 0);
     types.resize(ids.size(), second && folder_->gives_token_types() ? 1 : 0);
     const deept::GraphSpec whole = with_constants(model_, inputs_, constants).sentence_graph(ids, types);

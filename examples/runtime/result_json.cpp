@@ -19,7 +19,7 @@ void put(Json& object, const char* key, const std::vector<T>& values) {
 
 void put(Json& object, const deept::Prediction& prediction) {
   put(object, "prediction", class_in(prediction));
-  object["logits"] = prediction.logits;
+  put(object, "logits", prediction.logits);
 }
 
 /// Reads `key`, if it is there, into `value`. A number that was not finite is stored as null.

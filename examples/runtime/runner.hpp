@@ -19,7 +19,7 @@ class Runner {
  private:
   const Request& request_;
   const LoadedModel& model_;
-  std::unique_ptr<const Verifier> verifier_;  // null if the graph depends on the input
+  std::unique_ptr<const Verifier> verifier_;  // null if the network depends on the input
 };
 
 }  // namespace runtime

@@ -44,6 +44,7 @@ class SentenceEncoder {
     input.second = all.second_in(all.own_case());
     for (const Swap* word : all.own_case()) {
       for (const Token& token : word->candidates[0]) {
+        if (token.text == "[MASK]") input.masks.push_back(std::ssize(input.ids));
         input.tokens.push_back(token.text);
         input.ids.push_back(token.id);
       }

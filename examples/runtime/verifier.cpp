@@ -58,6 +58,8 @@ Verifier::Verifier(const Request& request, const Model& model, const Reference& 
       sentences_(model.sentences),
       inference_(model.inference),
       threshold_(model.threshold),
+      keeps_logits_(!model.head || !model.predicts_tokens || request.command == Command::predict ||
+                    asks_for_sizes(request)),
       engine_(load_engine(request, model, reference)),
       mondeq_(model.graph ? nullptr : load_mondeq_method(*model.folder, request)) {}
 
@@ -114,6 +116,7 @@ void Verifier::classify(deept::Prediction& prediction) const {
   } else if (asks_for_sizes(request_)) {
     prediction.label = no_class;
   }
+  if (!keeps_logits_) prediction.logits = std::vector<double>();
 }
 
 deept::Claim Verifier::claim_for(const Input& input, Index label) const {

@@ -16,7 +16,7 @@ class Verifier {
 
  private:
   std::vector<std::optional<Index>> positions(const Input& input) const;
-  /// Says which class that is, under the question in hand.
+  /// Says which class that is, under the question in hand, and drops the logits unless results keep them.
   void classify(deept::Prediction& prediction) const;
   deept::Claim claim_for(const Input& input, Index label) const;
   bool is_misclassified(const Input& input) const;
@@ -38,6 +38,7 @@ class Verifier {
   std::shared_ptr<const SentenceGraphs> sentences_;  ///< if not null, `reference_` is for one sentence's length alone
   std::optional<deept::FloatType> inference_;
   std::optional<Threshold> threshold_;
+  bool keeps_logits_;  ///< a vocabulary's would make each result a megabyte long
   std::unique_ptr<Engine> engine_;
   std::unique_ptr<MonDeqMethod> mondeq_;  ///< if not null, takes over from `engine_` on balls
 };

@@ -45,6 +45,7 @@
 #include <deept/transformers/relu.hpp>
 #include <deept/transformers/reshape.hpp>
 #include <deept/transformers/resize.hpp>
+#include <deept/transformers/rotary.hpp>
 #include <deept/transformers/round_to.hpp>
 #include <deept/transformers/sigmoid.hpp>
 #include <deept/transformers/silu.hpp>

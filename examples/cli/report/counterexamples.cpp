@@ -41,7 +41,8 @@ Markup changed_input(const Result& result, const RunHeader& header) {
   const bool moves = !swapped.empty() && swapped.size() != result.tokens.size();  // so that no token keeps its place
   if (moves) return tag("del", sentence_of(result.tokens)) + " " + tag("mark", sentence_of(swapped));
   Markup words;
-  for (Index i = 1; i + 1 < std::ssize(result.tokens); ++i) {
+  for (Index i = 0; i < std::ssize(result.tokens); ++i) {
+    if (!is_word(result.tokens, i)) continue;
     const std::string& own = result.tokens[i];
     if (i < std::ssize(swapped) && swapped[i] != own) {
       words += tag("del", own) + " " + tag("mark", swapped[i]) + " ";

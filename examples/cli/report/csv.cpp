@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "../format.hpp"
 #include "formats.hpp"
 
 namespace cli {
@@ -24,6 +25,12 @@ std::string number_cell(const std::optional<T>& value) {
 template <class T>
 std::string list_cell(const std::vector<T>& values) {
   return values.empty() ? "" : text_cell(one_line(values));
+}
+
+/// Where the input is token ids, so is a counterexample.
+std::string counterexample_in(const Result& result) {
+  if (!result.witness) return "";
+  return result.ids.empty() ? sentence_of(result.witness->tokens) : joined(result.witness->tokens, std::identity());
 }
 
 }  // namespace
@@ -51,7 +58,7 @@ std::string csv_of(const Runs& runs) {
                                       number_cell(r.margin),
                                       number_cell(r.radius),
                                       number_cell(r.attack_radius),
-                                      text_cell(r.witness ? sentence_of(r.witness->tokens) : ""),
+                                      text_cell(counterexample_in(r)),
                                       r.sentences ? std::to_string(uncovered) : "",
                                       number_cell(r.passes),
                                       std::string(r.arithmetic ? name_of(*r.arithmetic) : ""),

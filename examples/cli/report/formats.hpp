@@ -32,7 +32,15 @@ std::string claim_of(const StoredRun& run);
 /// The file's name without its folder and ending, or all of its path if another of `runs` has that name too.
 std::string title_of(const StoredRun& run, const Runs& runs);
 
-/// The words, without the first and last token, and with word pieces joined.
+/// Whether these are word pieces between [CLS] and [SEP], which a report leaves out. Otherwise each has its own spaces.
+inline bool is_framed(const std::vector<std::string>& tokens) { return !tokens.empty() && tokens.front() == "[CLS]"; }
+
+/// Whether a report shows token `position` even if it does not move.
+inline bool is_word(const std::vector<std::string>& tokens, Index position) {
+  return !is_framed(tokens) || (position > 0 && position + 1 < std::ssize(tokens));
+}
+
+/// The words, with their pieces joined.
 std::string sentence_of(const std::vector<std::string>& tokens);
 
 }  // namespace cli

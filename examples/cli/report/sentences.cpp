@@ -52,7 +52,7 @@ Markup shaded(const Line& line, const Runs& runs, const Ranges& ranges) {
   }
   Markup words;
   for (std::size_t i = 0; i < at.size(); ++i) {
-    if (at[i] || (i > 0 && i + 1 < at.size())) words += word(first.tokens[i], at[i], *line.run, ranges);
+    if (at[i] || is_word(first.tokens, static_cast<Index>(i))) words += word(first.tokens[i], at[i], *line.run, ranges);
   }
   if (first.moved().empty() && first.verdict) {
     const Index uncovered = first.uncovered_synonyms();

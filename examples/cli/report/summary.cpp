@@ -122,6 +122,7 @@ std::string title_of(const StoredRun& run, const Runs& runs) {
 }
 
 std::string sentence_of(const std::vector<std::string>& tokens) {
+  if (!is_framed(tokens)) return std::accumulate(tokens.begin(), tokens.end(), std::string());
   std::string text;
   for (std::size_t i = 1; i + 1 < tokens.size(); ++i)
     text += i == 1 ? tokens[i] : tokens[i].starts_with("##") ? tokens[i].substr(2) : ' ' + tokens[i];

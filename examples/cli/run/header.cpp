@@ -118,7 +118,7 @@ RunHeader header_of(const Settings& given, const Session& session) {
   return {DEEPT_VERSION,         name_of(given.command),
           given.model,           hash_of_model(session.model()),
           std::move(options),    session.inputs().count,
-          session.class_names(), shape ? shape->extents() : std::vector<Index>()};
+          session.shown_names(), shape ? shape->extents() : std::vector<Index>()};
 }
 
 }  // namespace cli

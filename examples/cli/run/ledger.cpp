@@ -10,7 +10,7 @@ Ledger::Ledger(const Settings& given, const Session& session, const std::optiona
       next_to_take_(session.inputs().begin),
       next_to_print_(next_to_take_),
       end_(session.inputs().end),
-      table_(given, !session.form().image_shape(), session.class_names()),
+      table_(given, !session.form().image_shape(), session.shown_names()),
       summary_(given, !session.form().image_shape()),
       progress_(static_cast<double>(end_ - next_to_take_), given.output.has_value()) {
   if (given.output) {

@@ -3,6 +3,7 @@
 #include "../array_inputs.hpp"
 #include "../inputs.hpp"
 #include "../scale.hpp"
+#include "../shown_names.hpp"
 #include "runtime/runner.hpp"
 
 namespace cli {
@@ -13,7 +14,8 @@ class Session {
   explicit Session(const Settings& given)
       : settings_(with_array_shapes(given)),
         loaded_(settings_),
-        inputs_(open_inputs(settings_, model(), form(), class_names())),
+        inputs_(open_inputs(settings_, model(), form(), loaded_.class_names())),
+        shown_names_(shown_names_of(loaded_)),
         runner_(suited_settings(), loaded_) {}
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
@@ -22,7 +24,7 @@ class Session {
   const Settings& settings() const { return settings_; }
   const Model& model() const { return loaded_.model(); }
   const InputForm& form() const { return loaded_.form(); }
-  const std::vector<std::string>& class_names() const { return loaded_.class_names(); }
+  const std::vector<std::string>& shown_names() const { return shown_names_; }
   const Inputs& inputs() const { return inputs_; }
 
   /// Throws if the input is bad.
@@ -46,6 +48,7 @@ class Session {
   Settings settings_;
   LoadedModel loaded_;
   Inputs inputs_;
+  std::vector<std::string> shown_names_;
   Runner runner_;
 };
 

@@ -247,6 +247,7 @@ void bind_questions(nb::module_& module) {
   bind_request(module);
   bind_runs(module);
   module.def("verify", verify_as_json, "request"_a, "allowance"_a);
+  module.def("weights_in", weights_in, "path"_a);
   module.def("lipschitz", lipschitz_as_json, "request"_a, "allowance"_a);
   module.def(
       "limit_memory",

@@ -111,7 +111,8 @@ class Batch:
                 hashes[f"{name}_sha256"] = hashlib.sha256(repr(value).encode()).hexdigest()
         self._file = _core.ResultsFile(os.fspath(self._options["output"]), run, model_hash, hashes, len(inputs))
         for line in self._file.take_earlier():
-            if "logits" in (result := json.loads(line)):  # an input that could not be run is tried again
+            result = json.loads(line)
+            if "prediction" in result or "logits" in result:  # an input that could not be run is tried again
                 self._lines[result["index"]].append(line)
 
     def _keep(self, index: int, line: str) -> None:

@@ -95,14 +95,17 @@ class Model:
                     f"a model is an nn.Module, an .onnx file or a folder, but got a {type(model).__name__}"
                 )
             self._module = model
-        elif (path := Path(model)).is_dir() or not path.name.lower().endswith((".onnx", ".onnx.gz")):
+        elif (path := Path(_core.weights_in(os.fspath(model)))).is_dir() or not path.name.lower().endswith(
+            (".onnx", ".onnx.gz")
+        ):
             self._folder, self._sources[None] = path, Source(str(path))
         else:
             from . import _onnx
 
             self._sources[None] = Source.of_operators(str(path), _onnx.read(path))
             if self._sources[None].input_names.get(0) in ("input_ids", "pixel_values"):
-                self._folder = path.parent
+                is_below = path.parent.name == "onnx" and not (path.parent / "config.json").exists()
+                self._folder = path.parent.parent if is_below else path.parent
 
     def __repr__(self) -> str:
         return f"deept.Model({type(self._module).__name__ if self._module is not None else self._sources[None].name})"

@@ -21,6 +21,12 @@ class NetworkReference final : public Reference {
     return float64_engine<deept::EigenBackend<float>>(network_, model, request);
   }
 
+  std::unique_ptr<Reference> reading(Index token) const override {
+    deept::AnyModel<Float64> other = model_;
+    other.network = model_.reading(token);
+    return std::make_unique<NetworkReference>(std::move(other));
+  }
+
   Index classes() const override { return model_.classes; }
   Index width() const override { return model_.width; }
   std::optional<deept::Shape> image_shape() const override { return model_.image_shape; }

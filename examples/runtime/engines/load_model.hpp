@@ -43,7 +43,11 @@ inline deept::Shape as_image(const deept::Shape& input) {
 /// `model` on a backend. An ONNX model that reads text must have one sentence's graph.
 template <deept::Backend B>
 deept::AnyModel<B> load_model(const Model& model) {
-  if (!model.graph) return deept::load_model<B>(*model.folder);
+  if (!model.graph) {
+    deept::AnyModel<B> loaded = deept::load_model<B>(*model.folder);
+    if (model.read) loaded.network = loaded.reading(*model.read);
+    return loaded;
+  }
   try {
     const deept::Shape input = as_image(model.graph->input_shape());
     GraphNetwork<B> network{deept::Graph<B>(*model.graph)};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -35,6 +36,15 @@ class ModelFolder {
     return is_sharded(path) ? Safetensors::shards(path / index_name) : std::vector{path / weights_name};
   }
 
+  /// The folder's onnx/model.onnx or model.onnx, if it has that and no safetensors.
+  static std::optional<std::filesystem::path> onnx_file(const std::filesystem::path& path) {
+    if (!detail::is_absent(path / weights_name) || is_sharded(path)) return std::nullopt;
+    for (const auto& file : {path / "onnx" / "model.onnx", path / "model.onnx"}) {
+      if (!detail::is_absent(file)) return file;
+    }
+    return std::nullopt;
+  }
+
   const std::filesystem::path& path() const { return path_; }
   const Safetensors& weights() const {
     detail::require_in(path_.string(), weights_.has_value(), "was read without its weights");
@@ -45,6 +55,12 @@ class ModelFolder {
   std::string type() const {
     detail::require_in(config_.file(), config_.has("model_type"), "has no 'model_type'");
     return config_.text("model_type", "");
+  }
+
+  /// That of a text model, from `architectures`. Empty for any other `type`.
+  std::optional<Head> head() const {
+    if (!detail::is_like_bert(type()) && !detail::is_decoder(type())) return std::nullopt;
+    return detail::head_of(config_, type());
   }
 
   /// A name for each of the model's `classes`, from `id2label`. Without that, each is empty.
@@ -72,7 +88,7 @@ class ModelFolder {
   }
 
 #ifndef DEEPT_MODELS_ONLY
-  /// The one that Hugging Face's `AutoTokenizer` makes of tokenizer.json, or else of vocab.txt.
+  /// The one that Hugging Face's `AutoTokenizer` makes of tokenizer.json, or else of vocab.txt, if that is BERT's.
   WordPieceTokenizer tokenizer() const { return detail::TokenizerSettings(path_, config_).tokenizer(); }
 #endif
 
@@ -98,6 +114,12 @@ class ModelFolder {
     return detail::is_absent(path / weights_name) && !detail::is_absent(path / index_name);
   }
 
+  /// The end of the name of the class that loads this model in Hugging Face's library.
+  const char* auto_class() const {
+    constexpr std::array by_head{"SequenceClassification", "TokenClassification", "MaskedLM", "CausalLM"};
+    return type() == "vit" ? "ImageClassification" : by_head[static_cast<int>(head().value_or(Head::sequence))];
+  }
+
   Safetensors read_weights() const {
     if (is_sharded(path_)) return Safetensors::read_shards(path_ / index_name);
     const bool pickled =
@@ -107,8 +129,7 @@ class ModelFolder {
           detail::concat(path_.string(),
                          ": its weights are a pickle, which can run code when it is read. To convert them, run this in "
                          "that folder: python -c \"from transformers import AutoModelFor",
-                         type() == "vit" ? "Image" : "Sequence",
-                         "Classification as M; M.from_pretrained('.').save_pretrained('.')\""));
+                         auto_class(), " as M; M.from_pretrained('.').save_pretrained('.')\""));
     }
     return Safetensors::read(path_ / weights_name);
   }

@@ -165,6 +165,7 @@ class WordPieceTokenizer {
   /// The id of `token`, or that of [UNK] if the vocabulary lacks it.
   std::size_t id(const std::string& token) const { return find(token).value_or(ids_.at(unknown)); }
 
+  const Vocabulary& vocabulary() const { return ids_; }
   Casing casing() const { return casing_; }
 
   /// One more than the largest id.

@@ -69,14 +69,8 @@ inline WordPieceTokenizer tokenizer_from(const Config& file) {
   normalizer.only("handle_chinese_chars", true);
   file.check("pre_tokenizer", file.section("pre_tokenizer").at("type") == "BertPreTokenizer", "a BertPreTokenizer");
 
-  WordPieceTokenizer::Vocabulary ids;
-  model.check("vocab", model.at("vocab").is_object() && model.at("vocab").contains("[UNK]"),
-              "an object from tokens to ids, with [UNK]");
-  for (const auto& item : model.at("vocab").items()) {
-    require_in(file.file(), item.value().is_number_unsigned() && item.value().get<double>() < 0x1p31, "the id of ",
-               excerpt(item.key()), " must be a whole number from 0 to 2^31 - 1");
-    ids[item.key()] = item.value().get<std::size_t>();
-  }
+  Vocabulary ids = vocabulary_in(model);
+  model.check("vocab", ids.contains("[UNK]"), "an object from tokens to ids, with [UNK]");
   const bool lowercase = normalizer.flag("lowercase", true);
   WordPieceTokenizer tokenizer(std::move(ids), {lowercase, normalizer.flag("strip_accents", lowercase)});
 

@@ -12,8 +12,8 @@
 
 namespace deept {
 
-/// Hugging Face's `BertForSequenceClassification` or `DistilBertForSequenceClassification`: a post-norm encoder whose
-/// first token is classified.
+/// Hugging Face's BERT, DistilBERT or RoBERTa: a post-norm encoder, of which one token is classified. A head for
+/// sequences has a pooler, one for tokens has none, and one for masked words has a pooler and a norm.
 template <Backend B>
 struct Bert {
   using BackendType = B;
@@ -28,6 +28,11 @@ struct Bert {
   /// For the second sentence of a pair, with the second token type's embedding added. Empty if the model takes no
   /// pairs.
   std::optional<Tensor<B>> pair_position_embeddings = std::nullopt;
+  bool has_pooler = true;
+  std::optional<LayerNorm<B>> pooler_norm = std::nullopt;
+  Index read = 0;  ///< the token that is classified
+  /// RoBERTa does not count this token as it numbers the positions, so `embed` refuses it.
+  std::optional<Index> padding_id = std::nullopt;
 };
 
 /// The `tokens x features` input of `propagate`. In a pair of sentences, `second` is the token at which the second
@@ -35,6 +40,8 @@ struct Bert {
 template <Backend B>
 Tensor<B> embed(const Bert<B>& model, const std::vector<Index>& ids, std::optional<Index> second = std::nullopt) {
   const Tensor<B>& positions = model.position_embeddings;
+  if (std::ranges::count(ids, model.padding_id) > 0)
+    throw ArgumentError("embed: id " + std::to_string(*model.padding_id) + " is padding, which must be left out");
   if (!second) return embedding(model.word_embeddings, ids, positions, positions, 0);
   if (!model.pair_position_embeddings)
     throw ArgumentError("the model has no embeddings for the second sentence of a pair");
@@ -65,7 +72,10 @@ Z propagate(const Bert<BackendOf<Z>>& model, Z x, const Schedule& schedule = {})
       h = layer_norm(h + feed_forward(h, layer, options), layer.feed_forward_norm, options);
       schedule.report(h);
     }
-    return linear(activate(linear(row(h, 0), model.pooler), model.pooler_activation, options), model.classifier);
+    h = row(h, model.read);
+    if (model.has_pooler) h = activate(linear(std::move(h), model.pooler), model.pooler_activation, options);
+    if (model.pooler_norm) h = layer_norm(std::move(h), *model.pooler_norm, options);
+    return linear(std::move(h), model.classifier);
   };
   return run_traced(network, std::move(x), schedule);
 }

@@ -163,6 +163,20 @@ Z attend(Z q, Z k, Z v, Index heads, const Options& options = {}, const Mask& ma
                           options));
 }
 
+/// Keys or values for grouped queries. `x` is `(tokens, features)` with `groups` heads side by side, and each is
+/// repeated for the neighbouring query heads that share it, to make `heads`. Exact. Throws unless `groups` divides both
+/// the features and `heads`.
+template <Zonotope Z>
+Z repeat_heads(Z x, Index groups, Index heads) {
+  const Shape shape = x.shape();
+  detail::require(shape.rank() == 2 && 0 < groups && groups <= heads && shape[1] % groups == 0 && heads % groups == 0,
+                  "repeat_heads: x of shape ", shape, " does not split into ", groups, " groups for ", heads, " heads");
+  const Index size = shape[1] / groups;
+  if (groups == heads) return x;
+  const auto source = detail::strided_ids({shape[0] * groups, heads / groups, size}, {size, 0, 1});
+  return detail::gathered(x, source, {shape[0], heads * size});
+}
+
 namespace detail {
 
 /// `attention` without its output layer.

@@ -102,9 +102,10 @@ class Substitutions {
   Index columns_ = 0;
 };
 
-/// The embeddings of every sentence whose token `i` is one of `ids[i]`. `second` and exceptions are as for `embed`.
-template <Backend B>
-Substitutions substitutions(const Bert<B>& model, const std::vector<std::vector<Index>>& ids,
+/// The embeddings of every sentence whose token `i` is one of `ids[i]`. `second` and exceptions are as for `embed`. A
+/// decoder reads a pair as one sentence.
+template <Backend B, template <class> class Model>
+Substitutions substitutions(const Model<B>& model, const std::vector<std::vector<Index>>& ids,
                             std::optional<Index> second = std::nullopt) {
   std::vector<Eigen::MatrixXd> candidates;
   std::size_t longest = 0;
@@ -113,10 +114,17 @@ Substitutions substitutions(const Bert<B>& model, const std::vector<std::vector<
     candidates.emplace_back(choices.size(), model.word_embeddings.shape().columns());
     longest = std::max(longest, choices.size());
   }
+  const auto embeddings_of = [&](const std::vector<Index>& sentence) {
+    if constexpr (requires { embed(model, sentence, second); }) {
+      return embed(model, sentence, second);
+    } else {
+      return embed(model, sentence);
+    }
+  };
   for (std::size_t k = 0; k < longest; ++k) {
     std::vector<Index> sentence;
     for (const auto& choices : ids) sentence.push_back(choices[std::min(k, choices.size() - 1)]);
-    const auto embedded = embed(model, sentence, second).matrix();
+    const auto embedded = embeddings_of(sentence).matrix();
     for (std::size_t i = 0; i < ids.size(); ++i) {
       if (k < ids[i].size()) candidates[i].row(k) = embedded.row(i).template cast<double>();
     }

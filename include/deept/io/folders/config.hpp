@@ -23,6 +23,9 @@ inline bool is_among(const std::string& word, const std::string& words) {
          (' ' + words + ' ').find(' ' + word + ' ') != std::string::npos;
 }
 
+/// Whether `value` can be a token's id.
+inline bool is_id(const nlohmann::json& value) { return value.is_number_unsigned() && value.get<double>() < 0x1p31; }
+
 /// A JSON object of settings. A null counts as absent, and every failure is a `FileError` that names file and key.
 class Config {
  public:
@@ -42,6 +45,15 @@ class Config {
   /// For the settings that Hugging Face reads as "off" when they are null, though they are on by default.
   bool is_null(const std::string& key) const { return json_.contains(key) && json_[key].is_null(); }
 
+  /// Those that it `has`.
+  std::vector<std::string> keys() const {
+    std::vector<std::string> all;
+    for (const auto& item : json_.items()) {
+      if (!item.value().is_null()) all.push_back(item.key());
+    }
+    return all;
+  }
+
   const nlohmann::json& at(const std::string& key) const {
     require_in(file_, has(key), "has no '", key, "'");
     return json_[key];
@@ -52,6 +64,21 @@ class Config {
     check(key, at(key).is_object(), "an object");
     return {concat(file_, ", in '", key, "'"), at(key)};
   }
+
+  /// The objects in the list under `key`.
+  std::vector<Config> sections(const std::string& key) const {
+    check(key, at(key).is_array(), "a list");
+    std::vector<Config> all;
+    for (const auto& item : at(key)) all.push_back(Config(file_, {{key, item}}).section(key));
+    return all;
+  }
+
+  /// A token's id, which is `value`, under `key`.
+  Index id(const std::string& key, const nlohmann::json& value) const {
+    check(key, is_id(value), "made of ids, which are whole numbers from 0 to 2^31 - 1");
+    return value.get<Index>();
+  }
+  Index id(const std::string& key) const { return id(key, at(key)); }
 
   Index size(const std::string& key) const {
     const auto& value = at(key);
@@ -69,11 +96,11 @@ class Config {
     return {side(0), side(1)};
   }
 
-  double positive(const std::string& key, double fallback) const {
-    if (!has(key)) return fallback;
+  double positive(const std::string& key) const {
     check(key, at(key).is_number() && at(key) > 0, "a positive number");
     return at(key).get<double>();
   }
+  double positive(const std::string& key, double fallback) const { return has(key) ? positive(key) : fallback; }
 
   bool flag(const std::string& key, bool fallback) const {
     if (!has(key)) return fallback;
@@ -104,9 +131,8 @@ class Config {
 
   /// Refuses every setting but those in `known`, which has spaces between them. A key that starts with '_' is a note.
   void only_keys(const std::string& known) const {
-    for (const auto& item : json_.items()) {
-      const std::string& key = item.key();
-      if (item.value().is_null() || key.starts_with('_')) continue;
+    for (const std::string& key : keys()) {
+      if (key.starts_with('_')) continue;
       require_in(file_, is_among(key, known), "deept does not implement the setting ", excerpt(key),
                  "; if it leaves the model as it is, remove it or start its name with '_'");
     }

@@ -19,7 +19,7 @@ class TokenizerSettings : public TokenizerClass {
   using TokenizerClass::TokenizerClass;
 
   WordPieceTokenizer tokenizer() const {
-    if (kind() == Kind::unknown) refuse_class();
+    if (kind() == Kind::unknown || kind() == Kind::byte_pairs) refuse_class();
     check_settings();
     const bool has_json = kind() == Kind::generic || has_file("tokenizer.json");
     const std::string file = (folder_ / (has_json ? "tokenizer.json" : "vocab.txt")).string();
@@ -30,9 +30,7 @@ class TokenizerSettings : public TokenizerClass {
                "its normalizer differs from 'do_lower_case' (true by default) or 'strip_accents' in "
                "tokenizer_config.json; set those to what the model was trained with");
     for (const char* token : {"[CLS]", "[SEP]"}) require_in(file, tokenizer.find(token).has_value(), "has no ", token);
-    const Index most = vocabulary_size(model_);
-    require_in(file, std::cmp_less_equal(tokenizer.size(), most), "has ", tokenizer.size(),
-               " tokens, more than the model's ", most);
+    require_within_model(file, tokenizer.size());
     tokenizer.keep_whole(whole_tokens(tokenizer, saved));
     return tokenizer;
   }
@@ -65,14 +63,11 @@ class TokenizerSettings : public TokenizerClass {
   }
 
   void check_settings() const {
-    settings_.only_keys(concat(
-        token_keys,
-        " do_lower_case strip_accents tokenize_chinese_chars do_basic_tokenize never_split split_special_tokens "
-        "tokenizer_class added_tokens_decoder model_specific_special_tokens model_input_names "
-        // These concern files, decoding, padding or truncation. deept refuses a sentence that is too long.
-        "backend clean_up_tokenization_spaces full_tokenizer_file is_local local_files_only max_len max_length "
-        "model_max_length name_or_path pad_to_multiple_of pad_token_type_id padding padding_side processor_class "
-        "special_tokens_map_file stride tokenizer_file truncation truncation_side truncation_strategy use_fast"));
+    settings_.only_keys(
+        concat(token_keys,
+               " do_lower_case strip_accents tokenize_chinese_chars do_basic_tokenize never_split split_special_tokens "
+               "tokenizer_class added_tokens_decoder model_specific_special_tokens model_input_names init_inputs ",
+               inert_keys));
     check_tokens(settings_);
     settings_.only("split_special_tokens", false);
     if (kind() == Kind::generic) return;
@@ -84,8 +79,8 @@ class TokenizerSettings : public TokenizerClass {
 
   /// Refuses special tokens other than BERT's.
   static void check_tokens(const Config& file) {
-    for (const char* key :
-         {"never_split", "additional_special_tokens", "extra_special_tokens", "model_specific_special_tokens"}) {
+    for (const char* key : {"init_inputs", "never_split", "additional_special_tokens", "extra_special_tokens",
+                            "model_specific_special_tokens"}) {
       if (file.has(key)) file.check(key, file.at(key).empty(), "empty");
     }
     for (const Role& role : roles) {

@@ -9,6 +9,7 @@
 #include <unordered_map>
 
 #include <deept/io/files/unicode.hpp>
+#include <deept/io/folders/config.hpp>
 
 namespace deept::detail {
 
@@ -16,15 +17,17 @@ using Vocabulary = std::unordered_map<std::string, std::size_t>;
 
 inline constexpr std::size_t max_vocabulary_bytes = 64 * mebibyte;
 
-/// `text`, which is UTF-8, without whatever Unicode calls white space at its end.
-inline std::string_view without_trailing_space(std::string_view text) {
+/// Whatever Unicode calls that.
+inline bool is_white_space(utf8proc_int32_t code) {
   constexpr utf8proc_int32_t next_line = 0x85;
+  return ('\t' <= code && code <= '\r') || code == next_line || utf8proc_category_string(code)[0] == 'Z';
+}
+
+/// `text`, which is UTF-8, without the white space at its end.
+inline std::string_view without_trailing_space(std::string_view text) {
   std::size_t length = 0;
   for (std::string_view rest = text; !rest.empty();) {
-    const utf8proc_int32_t code = pop_code_point(rest);
-    const bool is_space =
-        ('\t' <= code && code <= '\r') || code == next_line || utf8proc_category_string(code)[0] == 'Z';
-    if (!is_space) length = text.size() - rest.size();
+    if (!is_white_space(pop_code_point(rest))) length = text.size() - rest.size();
   }
   return text.substr(0, length);
 }
@@ -43,6 +46,18 @@ inline Vocabulary read_vocabulary(const std::filesystem::path& vocab_txt) {
     if (const std::string_view token = without_trailing_space(line); !token.empty()) ids[std::string(token)] = id;
   }
   require_in(file, ids.contains("[UNK]"), "has no line [UNK], so it is not a WordPiece vocabulary");
+  return ids;
+}
+
+/// From the `model` of a tokenizer.json. Throws `FileError`.
+inline Vocabulary vocabulary_in(const Config& model) {
+  require_in(model.file(), model.at("vocab").is_object(), "'vocab' must be an object from tokens to ids");
+  Vocabulary ids;
+  for (const auto& item : model.at("vocab").items()) {
+    require_in(model.file(), is_id(item.value()), "the id of ", excerpt(item.key()),
+               " must be a whole number from 0 to 2^31 - 1");
+    ids[item.key()] = item.value().get<std::size_t>();
+  }
   return ids;
 }
 

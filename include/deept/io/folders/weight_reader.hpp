@@ -36,10 +36,18 @@ class WeightReader {
     dtype_ = config().text(dtype_key_, "");
   }
 
+  /// For a loader of several `types`, which have spaces between them.
+  static WeightReader among(const ModelFolder& folder, const std::string& types) {
+    config_of(folder).check("model_type", is_among(folder.type(), types), "one of " + types);
+    return {folder, folder.type()};
+  }
+
   const Config& config() const { return config_of(folder_); }
 
   /// An encoder's width. Defaults, here and below, are those of Hugging Face's configuration classes.
   Index features() const { return config().size(distilled_ ? "dim" : "hidden_size", 768); }
+
+  bool has(const std::string& name) const { return folder_.weights().contains(name); }
 
   std::vector<double> array(const std::string& name, const std::vector<Index>& shape) {
     used_.insert(name);
@@ -79,8 +87,31 @@ class WeightReader {
     return linear(name, outputs_of(name), inputs, has_bias);
   }
 
+  /// The layer from features to the vocabulary, without a bias. If `is_tied` by default, or the config says so, its
+  /// weight is the table of `words`.
+  Linear<B> word_classifier(const std::string& name, const Tensor<B>& words, bool is_tied) {
+    const Shape& shape = words.shape();
+    if (!config().flag("tie_word_embeddings", is_tied)) return linear(name, shape[0], shape[1], false);
+    require_copy(name + ".weight", words);
+    return {words, Tensor<B>::constant({shape[0]}, 0)};
+  }
+
+  /// A tied tensor may be saved twice. Hugging Face's versions differ over copies that are not the same.
+  void require_copy(const std::string& name, const Tensor<B>& original) {
+    if (!has(name)) return;
+    require_in(file_, tensor(name, original.shape().extents()).values() == original.values(), "tensor '", name,
+               "' differs from the one that 'tie_word_embeddings' ties it to");
+  }
+
+  /// For tensors that checkpoints hold and Hugging Face's class does not load.
+  void pass_over(const std::string& prefix) {
+    for (const std::string& name : folder_.weights().names()) {
+      if (name.starts_with(prefix)) used_.insert(name);
+    }
+  }
+
   LayerNorm<B> layer_norm(const std::string& name) {
-    const bool old_names = name.ends_with("LayerNorm") && folder_.weights().contains(name + ".gamma");
+    const bool old_names = name.ends_with("LayerNorm") && has(name + ".gamma");
     const std::string kind = config().text("layer_norm", "standard");
     if (config().has("layer_norm"))
       config().check("layer_norm", kind == "no_var" || kind == "standard", "no_var or standard");
@@ -91,7 +122,6 @@ class WeightReader {
   }
 
   std::vector<EncoderLayer<B>> encoder_layers(const EncoderNames& names) {
-    config().only("pruned_heads", nlohmann::json::object());
     const char* heads_key = distilled_ ? "n_heads" : "num_attention_heads";
     const Index depth = distilled_ ? config().size("n_layers", 6) : config().size("num_hidden_layers", 12);
     const Index hidden = config().size(distilled_ ? "hidden_dim" : "intermediate_size", 3072);
@@ -114,6 +144,23 @@ class WeightReader {
                         between});
     }
     return layers;
+  }
+
+  Activation activation(const std::string& key, const std::string& fallback = "gelu") const {
+    static const std::map<std::string, Activation> by_name{{"gelu", Activation::gelu},
+                                                           {"gelu_python", Activation::gelu},
+                                                           {"gelu_new", Activation::gelu_tanh},
+                                                           {"gelu_pytorch_tanh", Activation::gelu_tanh},
+                                                           {"gelu_accurate", Activation::gelu_tanh},
+                                                           {"gelu_python_tanh", Activation::gelu_tanh},
+                                                           {"relu", Activation::relu},
+                                                           {"sigmoid", Activation::sigmoid},
+                                                           {"silu", Activation::silu},
+                                                           {"swish", Activation::silu},
+                                                           {"tanh", Activation::tanh}};
+    const auto found = by_name.find(config().text(key, fallback));
+    config().check(key, found != by_name.end(), "gelu, gelu_new, gelu_pytorch_tanh, relu, sigmoid, silu or tanh");
+    return found->second;
   }
 
   /// For a network that has no other activation.
@@ -141,23 +188,6 @@ class WeightReader {
     };
     config().check(dtype_key_, std::ranges::all_of(values, is_exact),
                    concat("a type that holds tensor '", name, "' without rounding it"));
-  }
-
-  Activation activation(const std::string& key) const {
-    static const std::map<std::string, Activation> by_name{{"gelu", Activation::gelu},
-                                                           {"gelu_python", Activation::gelu},
-                                                           {"gelu_new", Activation::gelu_tanh},
-                                                           {"gelu_pytorch_tanh", Activation::gelu_tanh},
-                                                           {"gelu_accurate", Activation::gelu_tanh},
-                                                           {"gelu_python_tanh", Activation::gelu_tanh},
-                                                           {"relu", Activation::relu},
-                                                           {"sigmoid", Activation::sigmoid},
-                                                           {"silu", Activation::silu},
-                                                           {"swish", Activation::silu},
-                                                           {"tanh", Activation::tanh}};
-    const auto found = by_name.find(config().text(key, "gelu"));
-    config().check(key, found != by_name.end(), "gelu, gelu_new, gelu_pytorch_tanh, relu, sigmoid, silu or tanh");
-    return found->second;
   }
 
   const ModelFolder& folder_;

@@ -51,7 +51,8 @@ inline Sentence json_sentence(const nlohmann::json& object, const DataOptions& o
   Sentence sentence;
   const auto text_at = [&](std::size_t key) {
     require_in(where, object[keys[key]].is_string(), excerpt(keys[key]), " must be a string");
-    return std::string(trim(object[keys[key]].get_ref<const std::string&>()));
+    const auto& text = object[keys[key]].get_ref<const std::string&>();
+    return trim(text).empty() ? std::string() : text;  // to byte-level BPE, white space around it is a part of it
   };
   const TextPlaces texts = options.text_columns.empty() ? find_texts(keys, where) : chosen_keys(keys, options, where);
   if (texts.first) sentence.text = text_at(*texts.first);
