@@ -15,6 +15,11 @@ struct Frames {
   Parts pair = Parts(3);
 
   bool empty() const { return single == Parts(2) && pair == Parts(3); }
+  bool are_robertas() const {
+    return single[0].size() == 1 && single[1].size() == 1 && pair == robertas(single[0][0], single[1][0]).pair;
+  }
+
+  static Frames robertas(Index start, Index end) { return {{{start}, {end}}, {{start}, {end, end}, {end}}}; }
 };
 
 /// What the template under `key` has around its `sentences`, which must come once each and in order.
@@ -45,8 +50,7 @@ inline Frames frames_of(const Config& processor) {
       processor.check(key, processor.at(key).is_array() && processor.at(key).size() == 2, "a token and its id");
       return processor.id(key, processor.at(key)[1]);
     };
-    const Index start = id_of("cls"), end = id_of("sep");
-    return {{{start}, {end}}, {{start}, {end, end}, {end}}};
+    return Frames::robertas(id_of("cls"), id_of("sep"));
   }
   processor.check("type", type == "Sequence", "ByteLevel, TemplateProcessing, RobertaProcessing or a Sequence of them");
   Frames frames;

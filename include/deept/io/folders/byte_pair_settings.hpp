@@ -34,6 +34,9 @@ class BytePairSettings : public TokenizerClass {
     require_agreement("add_prefix_space", tokenizer.adds_space());
     require_agreement("add_bos_token", !tokenizer.frames().single.front().empty());
     require_agreement("add_eos_token", !tokenizer.frames().single.back().empty());
+    // RoBERTa's class puts its two tokens around a text, whatever the file says.
+    const std::string name = class_owner().text("tokenizer_class", model_type() == "roberta" ? "Roberta" : "");
+    saved_.check("post_processor", !name.starts_with("Roberta") || tokenizer.frames().are_robertas(), "RoBERTa's");
     const Config map = optional_file("special_tokens_map.json");
     map.only_keys(token_keys);
     for (const Config* file : {&settings_, &map}) check_roles(*file, tokenizer);
