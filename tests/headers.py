@@ -12,10 +12,11 @@ COMPILER = sys.argv.pop(1)
 
 class Headers(unittest.TestCase):
     def test_every_macro_has_the_prefix(self):
+        """But the one that pcre2.h needs, which is undefined again after it."""
         text = "".join(header.read_text() for header in INCLUDE.rglob("*.hpp"))
         macros = re.findall(r"^\s*#\s*define\s+(\w+)", text, re.MULTILINE)
         self.assertIn("DEEPT_HD", macros)
-        self.assertEqual([name for name in macros if not name.startswith("DEEPT_")], [])
+        self.assertEqual([name for name in macros if not name.startswith("DEEPT_")], ["PCRE2_CODE_UNIT_WIDTH"])
 
     def test_includes_go_one_way(self):
         order = ["backend", "domain", "backward", "transformers", "graph", "networks", "verify", "io"]
@@ -36,7 +37,7 @@ class Headers(unittest.TestCase):
         self.assertEqual(setting, ["roundoff.hpp"])
 
     def test_the_built_in_networks_use_nothing_private(self):
-        for name in ("bert", "vit", "mlp", "encoder_layer", "pixels"):
+        for name in ("bert", "vit", "mlp", "gpt2", "llama", "decoder_head", "encoder_layer", "pixels"):
             self.assertNotIn("detail::", (INCLUDE / "deept/networks" / f"{name}.hpp").read_text(), name)
 
     def test_the_runtime_shows_no_template_and_knows_no_command(self):

@@ -91,6 +91,11 @@ class Onnx(CommandTest):
         least = min(y[label] - y[k] for y in (logits, dull) for k in range(3) if k != label)
         self.assertAlmostEqual(self.result("certify", model, *SENTENCE, *swaps)["margin"], least, delta=1e-5)
 
+    def test_a_folder_may_hold_only_an_onnx_file(self):
+        model, _, logits = self.exported("bert-script-14")
+        self.write("onnx/model.onnx", model.read_bytes())
+        self.assert_logits(self.result("predict", self.folder, *SENTENCE), logits)
+
     def test_refusals(self):
         for part, content, *options in (
             ("node 'layer1', operator 'Frobnicate'", chain([1, 2], plane(), ["Frobnicate"])),

@@ -62,7 +62,7 @@ class Refusals(CommandTest):
             ("is_decoder", {"is_decoder": True}),
             ("does not implement the setting 'layernorm'", {"layernorm": "no_var"}),
             ("id2label", {"id2label": {"0": "only"}}),
-            ("model_type", {"model_type": "gpt2"}),
+            ("model_type", {"model_type": "t5"}),
         ):
             self.assert_refused(message, "predict", self.text_model(**change), *SENTENCE)
 

@@ -6,6 +6,7 @@
 
 #include <deept/backend/eigen.hpp>
 #include <deept/io/bert_model.hpp>
+#include <deept/io/byte_pair_tokenizer.hpp>
 #include <deept/io/data_size.hpp>
 #include <deept/io/images.hpp>
 #include <deept/io/labels.hpp>
@@ -217,13 +218,26 @@ void fuzz_tokenizer(const std::string& bytes) {
     for (const std::string& piece : tokenizer.tokenize("[CLS] A b\u00e9!"))
       expect(tokenizer.find(piece).value_or(tokenizer.size()) < tokenizer.size(), "pieces from the vocabulary");
   });
+  read_or_refuse([&] {
+    const auto tokenizer = BytePairTokenizer::read(scratch().write("data", bytes));
+    try {
+      const Encoding pair = tokenizer.encode("<s> ab a", "b");
+      for (const Index word : pair.words) expect(pair.ids[word] < tokenizer.size(), "ids from the vocabulary");
+    } catch (const ArgumentError&) {
+      return;  // its vocabulary lacks a byte of that text
+    }
+  });
 }
 
 Strings tokenizer_seeds() {
   auto templated = nlohmann::json::parse(tiny_tokenizer);
   templated["post_processor"] = nlohmann::json::parse(
       R"({"type": "TemplateProcessing", "special_tokens": {"[CLS]": {"ids": [1]}, "[SEP]": {"ids": [2]}}})");
-  return {tiny_tokenizer, templated.dump()};
+  return {tiny_tokenizer, templated.dump(),
+          R"({"added_tokens": [{"id": 4, "content": "<s>", "rstrip": true}], "normalizer": {"type": "NFC"},
+              "pre_tokenizer": {"type": "Sequence", "pretokenizers": [{"type": "Digits"}, {"type": "ByteLevel"}]},
+              "post_processor": {"type": "RobertaProcessing", "cls": ["<s>", 4], "sep": ["<s>", 4]},
+              "model": {"vocab": {"a": 0, "b": 1, "\u0120": 2, "ab": 3}, "merges": ["a b"]}})"};
 }
 
 /// The input is the index of two shards.

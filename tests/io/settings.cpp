@@ -73,11 +73,11 @@ TEST_CASE("a config setting that is unknown or not implemented is refused", "[io
                  R"("problem_type": "regression")"});
   check_refused("bert", "config.json",
                 {R"("layernorm": "no_var")", R"("is_causal": true)", R"("quantization_config": {})",
-                 R"("auto_map": {"AutoModel": "own.Model"})", R"("architectures": ["BertForTokenClassification"])",
+                 R"("auto_map": {"AutoModel": "own.Model"})", R"("architectures": ["BertForQuestionAnswering"])",
                  R"("is_encoder_decoder": true)", R"("pruned_heads": {"0": [1]})"});
   check_refused("distilbert", "config.json",
                 {R"("hidden_size": 2)", R"("layer_norm_eps": 1e-5)", R"("activation": "mish")", R"("n_heads": 3)",
-                 R"("architectures": ["DistilBertForMaskedLM"])"});
+                 R"("architectures": ["DistilBertForMultipleChoice"])"});
   check_refused("vit", "config.json",
                 {R"("position_embedding_type": "rotary")", R"("is_decoder": true)", R"("image_size": 8193)",
                  R"("image_size": [2, 2, 2])", R"("patch_size": [1, 2])"});

@@ -2,6 +2,8 @@
 
 // Random layers, and what they compute, in plain Eigen: the definitions that the transformers are tested against.
 
+#include <complex>
+
 #include <deept/networks/bert.hpp>
 #include <deept/networks/mlp.hpp>
 
@@ -12,6 +14,20 @@ namespace deept::test::plain {
 inline Matrix softmax(const Matrix& scores) {
   const Matrix powers = (scores.colwise() - scores.rowwise().maxCoeff()).array().exp();
   return powers.array().colwise() / powers.rowwise().sum().array();
+}
+
+inline Matrix rotary(Matrix x, const std::vector<double>& frequencies) {
+  const Index half = std::ssize(frequencies);
+  for (Index p = 0; p < x.rows(); ++p) {
+    for (Index e = 0; e < x.cols(); ++e) {
+      if (e / half % 2 == 1) continue;
+      const auto turned =
+          std::complex(x(p, e), x(p, e + half)) * std::polar(1.0, static_cast<double>(p) * frequencies[e % half]);
+      x(p, e) = turned.real();
+      x(p, e + half) = turned.imag();
+    }
+  }
+  return x;
 }
 
 struct Linear {
