@@ -41,7 +41,7 @@ Llama<B> load_llama(const ModelFolder& folder) {
   auto reader = detail::WeightReader<B>::among(folder, "llama mistral qwen2");
   const detail::Config& config = reader.config();
   const std::string type = folder.type();
-  config.check("hidden_act", reader.activation("hidden_act", "silu") == Activation::silu, "silu");
+  config.check("hidden_act", detail::is_among(config.text("hidden_act", "silu"), "silu swish"), "silu");
   const Index features = config.size("hidden_size", 4096), hidden = config.size("intermediate_size");
   const Index heads = config.size("num_attention_heads", 32), groups = detail::query_groups(config, type, heads);
   const Index head_size = config.size("head_dim", features / heads);
