@@ -1,5 +1,6 @@
 // Times each transformer, and a whole pass, in the backend that BENCH_BACKEND names.
 
+#include <deept/graph/trace.hpp>
 #include <deept/networks/bert.hpp>
 #ifdef DEEPT_WITH_THRUST
 #include <deept/backend/thrust.hpp>
@@ -58,6 +59,9 @@ void add_all(const std::string& norm) {
   each("leaky_relu", [](const Z& x) { return leaky_relu(x - 2.0, 0.1); });
   each("gelu", [](const Z& x) { return gelu(x); });
   each("gelu_tanh", [](const Z& x) { return gelu_tanh(x); });
+  each("gate_then_linear", [layer = random_linear()](const Z& x) {
+    return run_traced([&](const Z& h) { return linear(silu(h) * h, layer); }, x);
+  });
   each("gelu_then_linear",
        [layer = random_linear()](const Z& x) { return activate_then_linear(x, Activation::gelu, layer); });
   each("silu", [](const Z& x) { return silu(x); });

@@ -43,6 +43,10 @@
   how template decltype(unit_caps<B>) unit_caps<B>;                                                                \
   how template decltype(explanation_of<B>) explanation_of<B>;                                                      \
   how template decltype(gelu_by_series<B>) gelu_by_series<B>;                                                      \
+  how template decltype(gated_by_series<B>) gated_by_series<B>;                                                    \
+  how template decltype(values_across_heads<B>) values_across_heads<B>;                                            \
+  how template decltype(with_rows_compressed<B>) with_rows_compressed<B>;                                          \
+  how template decltype(with_rows_expanded<B>) with_rows_expanded<B>;                                              \
   how template decltype(gather<B>) gather<B>;                                                                      \
   how template decltype(newly_recorded<B>) newly_recorded<B>;                                                      \
   how template decltype(hull_form<B>) hull_form<B>;                                                                \

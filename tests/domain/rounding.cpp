@@ -166,6 +166,15 @@ std::vector<RoundingCase<Z>> rounding_cases() {
                              return h * (1 + tanh(sqrt(2 / pi) * (h + Real(44'715) / 1e6 * h * h * h))) / 2;
                            }));
        }},
+      {"gated series",
+       [=](const Z& x, O o) {
+         const auto block = [&](const Z& h) { return linear(product(silu(h), h * 0.5, o), project.on<Float64>()); };
+         return run_traced(block, linear(x, expand.on<Float64>()), o);
+       },
+       [=](const Reals& x) {
+         return exact::run(project,
+                           exact::each(exact::run(expand, x), [](R h) { return h / (1 + exp(-h)) * h * 0.5; }));
+       }},
       {"BERT", [=](const Z& x, O o) { return propagate(bert.on<Float64>(), recorded(x), o); }, run(bert)},
   };
 }

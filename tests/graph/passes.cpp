@@ -7,7 +7,7 @@
 
 namespace deept::test {
 
-inline constexpr int pass_count = static_cast<int>(Pass::reduction) + 1;
+inline constexpr int pass_count = static_cast<int>(Pass::fixed_rows) + 1;
 
 /// The method, the budget and the input vary with the seed, as the network does.
 inline Schedule schedule_for(unsigned seed) {

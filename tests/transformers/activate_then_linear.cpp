@@ -39,11 +39,15 @@ TEST_CASE("GELU's series misses no more than its rest, and the tanh form bends n
       for (const double coefficient : series.coefficients) sum += coefficient * (power *= d);
       worst = std::max(worst, std::abs(erf_form(centre + d) - sum) / series.rest);
     }
+    check_close(detail::GeluTanhCurve::curvature_at(centre),
+                (tanh_form(centre - h) - 2 * tanh_form(centre) + tanh_form(centre + h)) / (h * h), 1e-6);
     const auto apart = [](double x) { return tanh_form(x) - erf_form(x); };
-    gap = std::max(gap, std::abs(apart(centre - h) - 2 * apart(centre) + apart(centre + h)) / (h * h));
+    gap =
+        std::max(gap, std::abs(apart(centre + 2 * h) - 3 * apart(centre + h) + 3 * apart(centre) - apart(centre - h)) /
+                          (h * h * h));
   }
   CHECK((0.1 < worst && worst <= 1));
-  CHECK((0.95 * detail::gelu_curvature_gap < gap && gap < 0.99 * detail::gelu_curvature_gap));
+  CHECK((0.9 * detail::gelu_third_gap < gap && gap < 0.99 * detail::gelu_third_gap));
 }
 
 // About 0, GELU is x / 2 + density (x^2 - x^4 / 6 + x^6 / 40 - ...). 300 neurons take more than one strip.

@@ -1,4 +1,5 @@
 #include <deept/transformers/reduce_symbols.hpp>
+#include <deept/transformers/tight/row_compression.hpp>
 
 #include "support/plain.hpp"
 #include "support/soundness.hpp"
@@ -51,18 +52,45 @@ TEMPLATE_LIST_TEST_CASE("the steps that wide rows take are sound", "[transformer
       {.rows = 2, .widths = {0.6}});
 }
 
-TEST_CASE("wide rows merge within a layer, unless that would add symbols", "[transformers]") {
+TEST_CASE("wide rows merge at any width, unless that would add symbols", "[transformers]") {
   const Tensor64 one = Tensor64::constant({1}, 1);
-  const auto merged = [&](Index columns, int boxes, Method method = Method::tight) {
+  const auto merged = [&](Index columns, int boxes) {
     ZInf x = ZInf::point(Tensor64::constant({1, columns}, 0));
     for (int box = 0; box < boxes; ++box) x = add_noise(x, one);
-    const detail::Node<Float64> within_layer{detail::op::Reduce{.only_if_wide = true}, {0}, x.shape()};
-    return symbol_count(ZInf(detail::apply_node(within_layer, {form_of(x)}, {method, 0})));
+    return reduce_symbols(x, {});
   };
-  CHECK(merged(257, 2) == 257);
-  CHECK(merged(256, 2) == 512);
-  CHECK(merged(257, 2, Method::fast) == 514);
+  CHECK(symbol_count(merged(257, 2)) == 257);
+  CHECK(symbol_count(merged(256, 2)) == 512);
+  CHECK(origins(merged(1030, 2)).at(0)->norm == NormKind::l2);
   CHECK(symbol_count(reduce_symbols(ZInf::ball(Tensor64::constant({1, 257}, 0), 1), {.max_symbols = 0})) == 257);
+}
+
+TEST_CASE("a merged error keeps its cause", "[transformers]") {
+  const auto noise = [](double size, const char* label) {
+    return add_noise(ZInf::point(Tensor64::constant({2}, 0)), Tensor64::constant({1}, size), label);
+  };
+  for (const Method method : {Method::fast, Method::tight}) {
+    const ZInf once = reduce_symbols(noise(1, "small") + noise(3, "large"), {method, 0});
+    const auto widths = explain(reduce_symbols(once + noise(2, "late"), {method, 0})).half_widths;
+    CHECK(widths.size() == 3);
+    check_close(widths.at("large"), 3 * widths.at("small"));
+  }
+}
+
+TEMPLATE_LIST_TEST_CASE("expanding rows undoes their compression", "[transformers]", Zonotopes) {
+  using Z = TestType;
+  std::mt19937 random(1);
+  const TensorOf<Z> mix = random_matrix(260, 260, random, 0.06);
+  Z x = Z::ball_around_row(random_matrix(2, 260, random), 0, 0.1);
+  for (int k = 0; k < 2; ++k) x = add_noise(linear(x, mix), TensorOf<Z>::constant({1}, 0.01));
+  x = linear(x, mix);
+  const auto compressed = detail::with_rows_compressed(form_of(x), true, {});
+  const Z y = linear(Z(compressed), mix), exact = linear(x, mix);
+  CHECK(symbol_count(y) < symbol_count(x));
+  const double size = half_widths(exact).maxCoeff();
+  CHECK(half_widths(y - exact).minCoeff() > size / 2);
+  const Z expanded(detail::with_rows_expanded(form_of(y), form_of(x), compressed));
+  CHECK(half_widths(expanded - exact).maxCoeff() < (sizeof(typename Z::Scalar) > 4 ? 1e-7 : 1e-3) * size);
 }
 
 }  // namespace deept::test

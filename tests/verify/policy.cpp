@@ -7,7 +7,7 @@ namespace deept::test {
 TEST_CASE("only a wide network gets other settings", "[verify]") {
   const Policy narrow = policy_for(256, NormKind::l2), wide = policy_for(768, NormKind::l2);
   CHECK((!narrow.is_wide && narrow.schedule.defaults == Options() && narrow.search.start == 0.1));
-  CHECK((wide.is_wide && wide.schedule.defaults.max_symbols == 0 && wide.search.start == 0.005));
+  CHECK((wide.is_wide && wide.schedule.narrowings == 0 && wide.search.start == 0.01));
 }
 
 TEST_CASE("a scouted radius is rigorous, even if the scout is another network", "[verify]") {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 
@@ -7,6 +8,9 @@
 #include <deept/domain/norm.hpp>
 
 namespace deept {
+
+/// A number for each label.
+using Causes = std::map<std::string, double>;
 
 /// The noise symbols that one operation made: `balls` independent unit balls of `ball_size` symbols each.
 /// An l-inf symbol is a ball of size 1. Symbols are the same only if their origin is the same object, so values from
@@ -17,6 +21,8 @@ struct Origin {
   NormKind norm;
   Index balls;
   Index ball_size;
+  /// If these symbols stand for others that were merged, the share of each label among those.
+  Causes merged_from = {};
 
   Index symbols() const { return balls * ball_size; }
 };

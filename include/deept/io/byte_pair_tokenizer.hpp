@@ -111,9 +111,9 @@ class BytePairTokenizer {
   std::vector<Index> ids_of(std::string_view text) const {
     detail::require(detail::is_utf8(text), "BytePairTokenizer: the text is not valid UTF-8");
     std::vector<Index> ids;
-    for (const detail::Stretch& outer : detail::split_at_tokens(text, exact_tokens_)) {
+    for (const detail::TextPart& outer : detail::split_at_tokens(text, exact_tokens_)) {
       if (outer.id) ids.push_back(*outer.id);
-      for (const detail::Stretch& inner : detail::split_at_tokens(normalised(outer.text), normalised_tokens_)) {
+      for (const detail::TextPart& inner : detail::split_at_tokens(normalised(outer.text), normalised_tokens_)) {
         if (inner.id) {
           ids.push_back(*inner.id);
         } else {

@@ -79,26 +79,31 @@ FactorShapes<B> shapes_of_scores(const Bilinear& scores, const AffineForm<B>& q,
 /// Attention in one step, so that the errors of its three parts become one l2 ball for each query and head.
 template <Backend B>
 AffineForm<B> tight_attend(const AttentionProducts& products, AffineForm<B> q, AffineForm<B> k,
-                           const LaterValues<B>& values) {
+                           const LaterValues<B>& values, const Mask& mask) {
   std::vector<Layout> inherited;
   append_layouts(inherited, q.blocks);
   append_layouts(inherited, k.blocks);
   const Bilinear& scores = products.scores;
   const Intervals<B> remainder = scores_remainder(scores, shapes_of_scores(scores, q, k));
-  SoftmaxBounds<B> weights = log_sum_exp_softmax(multiply(scores, std::move(q), std::move(k), remainder, "scores"));
+  SoftmaxBounds<B> weights =
+      log_sum_exp_softmax(with_hidden_scores(multiply(scores, std::move(q), std::move(k), remainder, "scores"), mask));
   AffineForm<B> v = with_own_symbols_united(values.make());
   append_layouts(inherited, v.blocks);
   return weighted_values(products.values, std::move(weights), std::move(v), inherited);
 }
 
 template <Backend B>
+bool attends_tightly(const AffineForm<B>& q, const AffineForm<B>& k, Index heads, const Options& options) {
+  return options.method == Method::tight && !(q.blocks.empty() && k.blocks.empty()) && heads > 0 &&
+         affords_ellipsoids(k, k.shape[1] / heads);
+}
+
+/// Only the tight method takes a `mask` here, with a row for each query.
+template <Backend B>
 AffineForm<B> attend_at_once(AffineForm<B> q, AffineForm<B> k, const LaterValues<B>& v, Index heads,
-                             const Options& options) {
+                             const Options& options, const Mask& mask) {
   const AttentionProducts products(q.shape, k.shape, v.shape, heads);
-  const bool moves = !(q.blocks.empty() && k.blocks.empty());
-  if (options.method == Method::tight && moves && std::max(q.shape[1], v.shape[1]) / heads <= largest_ellipsoid) {
-    return tight_attend(products, std::move(q), std::move(k), v);
-  }
+  if (attends_tightly(q, k, heads, options)) return tight_attend(products, std::move(q), std::move(k), v, mask);
   AffineForm<B> weights = softmax(multiply(products.scores, std::move(q), std::move(k), options, "scores"), options);
   return multiply(products.values, std::move(weights), with_own_symbols_united(v.make()), options, "values");
 }
@@ -107,7 +112,7 @@ AffineForm<B> attend_at_once(AffineForm<B> q, AffineForm<B> k, const LaterValues
 /// there a few queries attend at a time, with about `most_scores` coefficients.
 template <Backend B>
 AffineForm<B> attend(AffineForm<B> q, AffineForm<B> k, const LaterValues<B>& v, Index heads, const Options& options,
-                     Index most_scores = 128 * B::tile_size) {
+                     Index most_scores = 128 * B::tile_size, const Mask& mask = {}) {
   require(q.shape == k.shape.with(0, q.shape[0]), "attention: queries of shape ", q.shape,
           " do not match keys of shape ", k.shape);
   require(heads > 0 && q.shape[1] % heads == 0 && v.shape[1] % heads == 0, "attention: widths ", q.shape[1], " and ",
@@ -116,13 +121,14 @@ AffineForm<B> attend(AffineForm<B> q, AffineForm<B> k, const LaterValues<B>& v, 
   k = with_own_symbols_united(std::move(k));
   const Index queries = q.shape[0], features = q.shape[1], each = heads * k.shape[0];
   const Index step = each <= features ? queries : 1 + most_scores / (each * (1 + symbol_count(k)));
-  if (step >= queries) return attend_at_once(std::move(q), std::move(k), v, heads, options);
+  if (step >= queries) return attend_at_once(std::move(q), std::move(k), v, heads, options, mask);
   AffineForm<B> values = with_own_symbols_united(v.make());
   std::vector<AffineForm<B>> parts;
   for (Index first = 0; first < queries; first += step) {
     const Shape shape{std::min(step, queries - first), features};
     const Ids source = strided_ids(shape, {features, 1}, first * features);
-    parts.push_back(attend_at_once(gather(q, source, shape), k, already(values), heads, options));
+    parts.push_back(attend_at_once(gather(q, source, shape), k, already(values), heads, options,
+                                   mask.size() > 0 ? Mask(mask.middleRows(first, shape[0])) : mask));
   }
   q.blocks = k.blocks = values.blocks = Blocks<B>();
   return joined(std::move(parts), 0);
@@ -131,6 +137,11 @@ AffineForm<B> attend(AffineForm<B> q, AffineForm<B> k, const LaterValues<B>& v, 
 /// Neighbouring queries that see the same tokens attend together, to those tokens alone.
 template <Zonotope Z>
 Z attend_in_runs(const Z& q, const Z& k, const Z& v, Index heads, const Options& options, const Mask& mask) {
+  const auto is_bounded = [](const Z& x) { return lower_ends(form_of(x)).allFinite(); };
+  // Wide tokens cost too much to be enclosed again for each query.
+  if (v.shape()[1] > wide_row && attends_tightly(form_of(q), form_of(k), heads, options) && is_bounded(k) &&
+      is_bounded(v))
+    return Z(attend(form_of(q), form_of(k), already(form_of(v)), heads, options, 128 * BackendOf<Z>::tile_size, mask));
   std::vector<AffineForm<BackendOf<Z>>> parts;
   for (Index begin = 0, end = 1; begin < mask.rows(); begin = end++) {
     while (end < mask.rows() && (mask.row(end) == mask.row(begin)).all()) ++end;

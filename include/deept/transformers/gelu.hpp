@@ -25,11 +25,23 @@ struct GeluTanhCurve {
   static constexpr double bend = 1.4185040087908283;
 
   static DEEPT_HD Tangent at(double x) {
-    constexpr double c = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi, k = 0.044715;
-    const double square = std::fmin(x * x, 1e4);  // beyond that the gate is 0 or 1 to the last bit
-    const Tangent gate = SigmoidCurve::at(c * x * (1 + k * square));
-    return {x, x * gate.value, gate.value + x * gate.slope * c * (1 + 3 * k * square)};
+    const Tangent gate = gate_at(x);
+    return {x, x * gate.value, gate.value + x * gate.slope * c * (1 + 3 * k * square(x))};
   }
+
+  /// The second derivative.
+  static DEEPT_HD double curvature_at(double x) {
+    const Tangent gate = gate_at(x);
+    const double rise = c * (1 + 3 * k * square(x));
+    return gate.slope * (2 * rise + 6 * c * k * square(x) + x * rise * rise * (1 - 2 * gate.value));
+  }
+
+ private:
+  static constexpr double c = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi, k = 0.044715;
+
+  /// Beyond 100 the gate is 0 or 1 to the last bit.
+  static DEEPT_HD double square(double x) { return std::fmin(x * x, 1e4); }
+  static DEEPT_HD Tangent gate_at(double x) { return SigmoidCurve::at(c * x * (1 + k * square(x))); }
 };
 
 }  // namespace detail

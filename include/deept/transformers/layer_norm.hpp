@@ -45,7 +45,7 @@ void check_norm(const LayerNorm<B>& norm, const Shape& shape) {
 /// Whether the tight method's steps can give the rows of `x` unit length.
 template <Backend B>
 bool takes_unit_rows(const AffineForm<B>& x, const Options& options) {
-  return options.method == Method::tight && !x.blocks.empty() && x.shape.columns() <= largest_ellipsoid;
+  return options.method == Method::tight && !x.blocks.empty() && affords_ellipsoids(x, x.shape.columns());
 }
 
 /// Whether `norm` centres `x`, and then divides it by those steps.

@@ -16,6 +16,11 @@
 namespace deept {
 namespace detail {
 
+namespace tuning {
+/// The tight bound costs the cube of the length for each pair of rows. Attention's products do not count.
+inline constexpr Index longest_tight_product = 1024;
+}  // namespace tuning
+
 /// Both hold, so their overlap does. If rounding leaves none, or `b` is not finite, `a` stands.
 template <Backend B>
 Intervals<B> overlap(const Intervals<B>& a, const Intervals<B>& b) {
@@ -37,7 +42,7 @@ Intervals<B> bound_remainder(Bilinear product, const AffineForm<B>& a, AffineFor
   Intervals<B> remainder = paper(product, SplitOperand<B>(a), SplitOperand<B>(b), options.order);
   // No term of the paper's sums is larger than its part of this.
   if (a.rigorous()) remainder.radii = plus(remainder.radii, product(radii(a), radii(b)), 2 * slack<ScalarOf<B>>);
-  if (options.method != Method::tight || product.depth > largest_ellipsoid) return remainder;
+  if (options.method != Method::tight || product.depth > tuning::longest_tight_product) return remainder;
   if (product.right.column_stride != 1) {
     b = gather(b, entries_of(product.right, product.batches, product.columns, product.depth), b.shape);
     product.right = View::row_major(product.columns, product.depth);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include <deept/domain/ellipsoids/ellipsoids.hpp>
+#include <deept/domain/ellipsoids/merging.hpp>
 #include <deept/domain/symbols.hpp>
 #include <deept/transformers/options.hpp>
 #include <deept/transformers/tracing/tape.hpp>
@@ -12,7 +12,9 @@ namespace deept {
 namespace detail {
 
 namespace tuning {
-inline constexpr double own_row_discount = 0.999;           ///< how much of a ball's largest row does not count
+inline constexpr double own_row_discount = 0.999;  ///< how much of a ball's largest row does not count
+/// The balls that wide rows share, the input's among them. Each costs as much as the input's, and more gain little.
+inline constexpr Index shared_wide_balls = 4;
 inline constexpr double rounding_worth_settling = 0x1p-23;  ///< as a share of the radius
 }  // namespace tuning
 
@@ -110,26 +112,45 @@ AffineForm<B> settle_rounding(AffineForm<B> x) {
 /// removes.
 template <Backend B>
 bool has_wide_ellipsoids(const AffineForm<B>& x, const Options& options) {
-  return options.method == Method::tight && wide_row < x.shape.columns() && x.shape.columns() <= largest_ellipsoid;
+  const Index columns = x.shape.columns();
+  return options.method == Method::tight && columns > wide_row && affords_ellipsoids(x, columns);
+}
+
+/// Keeps the few balls that have spread farthest, and merges all else by row. A ball that is still in one row is merged
+/// with that row's others, and has its chance at the next reduction.
+template <Backend B>
+AffineForm<B> reduced_wide(AffineForm<B> x, const Options& options) {
+  const Shape shape = x.shape;
+  Blocks<B> errors = take_if(x.blocks, [](const Block<B>& block) { return !block.layout.kind().is_input; });
+  Blocks<B> merged = with_rounding_of(x, take_own(errors, shape));
+  for (auto& block : std::exchange(errors, {})) x.blocks.push_back(std::move(block));
+  x = align_rows(std::move(x));
+  const Index budget = std::min(options.max_symbols, tuning::shared_wide_balls * shape.columns());
+  for (auto& block : remove_lightest(x, budget, weigh_by_spread<B>)) merged.push_back(std::move(block));
+  return merged.empty() ? x : add_unrecorded(std::move(x), merged_by_row(std::move(merged), shape));
 }
 
 template <Backend B>
 AffineForm<B> reduced(AffineForm<B> x, const Options& options) {
   require(options.max_symbols >= 0, "reduce_symbols: max_symbols must not be negative, but is ", options.max_symbols);
-  Index errors = 0;
-  for (const auto& block : x.blocks) errors += block.layout.kind().is_input ? 0 : symbol_count(block);
-  const bool in_vain = has_wide_ellipsoids(x, options) && errors <= x.size();
-  if (symbol_count(x) <= options.max_symbols || in_vain) return settle_rounding(std::move(x));
-  const Index size = x.size(), columns = x.shape.columns(), budget = options.max_symbols - size;
-  if (options.method != Method::tight || columns > largest_ellipsoid) {
-    Buffer<B> merged = radii(with_rounding_of(x, remove_lightest(x, budget, weigh_by_size<B>)), size);
+  if (has_wide_ellipsoids(x, options)) {
+    Index errors = 0;
+    for (const auto& block : x.blocks) errors += block.layout.kind().is_input ? 0 : symbol_count(block);
+    return errors <= x.size() ? settle_rounding(std::move(x)) : reduced_wide(std::move(x), options);
+  }
+  if (symbol_count(x) <= options.max_symbols) return settle_rounding(std::move(x));
+
+  const Shape shape = x.shape;
+  const Index budget = options.max_symbols - shape.size();
+  if (options.method != Method::tight || !affords_ellipsoids(x, shape.columns())) {
+    const Blocks<B> removed = with_rounding_of(x, remove_lightest(x, budget, weigh_by_size<B>));
+    Buffer<B> merged = radii(removed, shape.size());
     if (x.rigorous()) merged = times(merged, 1 + slack<ScalarOf<B>>);
-    return add_unrecorded(std::move(x), box_block(merged, "reduction"));
+    return add_unrecorded(std::move(x), box_block(merged, "reduction", false, causes_of(removed)));
   }
   x = align_rows(std::move(x));
-  const SquareMatrices<B> merged =
-      enclose(with_rounding_of(x, remove_lightest(x, budget, weigh_by_spread<B>)), size, columns);
-  return add_unrecorded(std::move(x), ball_block(cholesky_factors(merged).values, runs_of(columns, size), "reduction"));
+  Block<B> merged = merged_by_row(with_rounding_of(x, remove_lightest(x, budget, weigh_by_spread<B>)), shape);
+  return add_unrecorded(std::move(x), std::move(merged));
 }
 
 }  // namespace detail
@@ -137,7 +158,8 @@ AffineForm<B> reduced(AffineForm<B> x, const Options& options) {
 /// If `x` has more than `options.max_symbols` symbols, keeps the input's and the most useful others, and merges the
 /// rest into `x.size()` new ones: a symbol an entry (DeepT, 5.1), or for `tight` an l2 ball a row. The limit counts the
 /// new symbols, so one below `x.size()` merges all that may be merged. Under `tight`, rows of over 256 entries
-/// are left alone where that would not lower the count.
+/// keep at most four balls of a row's size beside the new ones, and are left alone where merging would not lower the
+/// count.
 ///
 /// The merged errors no longer cancel, within `x` or against other values. A backward pass still sees them unmerged.
 /// Throws if the limit is negative.

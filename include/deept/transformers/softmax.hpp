@@ -31,6 +31,9 @@ AffineForm<B> softmax_of_point(AffineForm<B> scores) {
 /// A score that is always this far behind another has a weight below `e^-1000`, far less than `underflow_error`.
 inline constexpr double hopeless_gap = 1000;
 
+/// A score that is hopelessly behind `lead`, even if that is so large as to absorb the gap.
+inline double hopeless_level(double lead) { return lead - hopeless_gap - 0x1p-10 * std::abs(lead); }
+
 /// Replaces each score that is hopelessly behind, as under a mask of -3e38, with a constant that is only just so. That
 /// changes no weight by as much as underflow does, and keeps the score's size out of its row's rounding.
 template <Backend B>
@@ -44,10 +47,27 @@ AffineForm<B> without_hopeless_scores(AffineForm<B> scores) {
   Ids kept = runs_of(1, scores.size());
   Eigen::VectorXd constants = Eigen::VectorXd::Zero(scores.size());
   for (Index first = 0; first < scores.size(); first += n) {
-    const double lead = lower.segment(first, n).maxCoeff();
-    const double level = lead - hopeless_gap - 0x1p-10 * std::abs(lead);  // a huge lead would absorb the gap
+    const double level = hopeless_level(lower.segment(first, n).maxCoeff());
     for (Index e = first; e < first + n; ++e) {
       if (upper[e] < level) std::tie(kept[e], constants[e]) = std::pair(-1, level);
+    }
+  }
+  return shifted(gather(scores, kept, scores.shape), to_buffer<B>(constants));
+}
+
+/// Scores of shape `(heads, queries, tokens)`, with those that `mask` hides hopelessly behind all others.
+template <Backend B>
+AffineForm<B> with_hidden_scores(AffineForm<B> scores, const Mask& mask) {
+  if (mask.size() == 0) return scores;
+  const Eigen::VectorXd lower = lower_ends(scores);
+  const Index n = mask.cols();
+  Ids kept = runs_of(1, scores.size());
+  Eigen::VectorXd constants = Eigen::VectorXd::Zero(scores.size());
+  for (Index first = 0; first < scores.size(); first += n) {
+    const auto shown = mask.row(first / n % mask.rows()).transpose();
+    const double level = hopeless_level(shown.select(lower.segment(first, n).array(), -infinity<double>).maxCoeff());
+    for (Index j = 0; j < n; ++j) {
+      if (!shown[j]) std::tie(kept[first + j], constants[first + j]) = std::pair(-1, level);
     }
   }
   return shifted(gather(scores, kept, scores.shape), to_buffer<B>(constants));

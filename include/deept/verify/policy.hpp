@@ -19,10 +19,10 @@ inline Policy policy_for(Index width, NormKind norm, Method method = Method::tig
   // Balls of these radii reach about equally far in a random direction.
   policy.search.start = norm == NormKind::l1 ? 0.5 : norm == NormKind::l2 ? 0.1 : 0.01;
   if (!policy.is_wide) return policy;
-  policy.schedule.defaults.max_symbols = 0;
+  if (method != Method::tight) policy.schedule.defaults.max_symbols = 0;
   policy.schedule.narrowings = 0;
   policy.search.tolerance = 0.1;
-  policy.search.start /= method == Method::tight ? 20 : 2000;  // its radii are far smaller
+  policy.search.start /= method == Method::tight ? 10 : 2000;  // its radii are far smaller
   return policy;
 }
 

@@ -4,6 +4,7 @@
 #include <deept/domain/ellipsoids/square_matrices.hpp>
 #include <deept/domain/maps/contract.hpp>
 #include <deept/domain/maps/linear_maps.hpp>
+#include <deept/domain/symbols.hpp>
 
 // Ellipsoids around runs of entries, such as tokens or heads. The ellipsoid of shape Q is the set of L x, for |x| <= 1
 // and L L' = Q. They add by the sum rule: for any positive w_k, a sum of points of the ellipsoids Q_k lies in that of
@@ -19,9 +20,13 @@ inline constexpr int root_rounds = 12;
 inline constexpr int corner_rounds = 4;  ///< of reweighting the corners of an l1 ball
 }  // namespace tuning
 
-/// Past this order, an ellipsoid costs more than the linear layers around it, and the paper's formulas are used
-/// instead.
-inline constexpr Index largest_ellipsoid = 1024;
+/// Whether runs of `order` entries of `x` get ellipsoids. They always do in a Transformer, however wide it is. But
+/// where a very long run has few symbols, its square matrix would take far more memory than all else.
+template <Backend B>
+bool affords_ellipsoids(const AffineForm<B>& x, Index order) {
+  constexpr Index always_affordable = 4096, entries_a_symbol = 8;
+  return order <= always_affordable || order <= entries_a_symbol * symbol_count(x);
+}
 
 /// For each run of `order` rows, the squared length of each column.
 template <Backend B>

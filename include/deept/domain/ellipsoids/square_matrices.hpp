@@ -126,22 +126,51 @@ SquareMatrices<B> cholesky_factors(const SquareMatrices<B>& q) {
   return factors;
 }
 
-/// The inverses of lower triangular matrices.
+/// Writes the inverse of the part of each `lower` that has `size` rows and columns from `first` on. The inverse of
+/// `[A 0; C D]` has `-D^-1 C A^-1` below those of `A` and `D`, so nearly all the work is in matrix products.
+template <Backend B>
+void invert_part(const SquareMatrices<B>& lower, const SquareMatrices<B>& result, Index first, Index size) {
+  constexpr Index few_rows = 32;
+  const Index n = lower.order, count = lower.count(), top = size / 2, rest = size - top;
+  const auto* in = lower.values.data() + first * (n + 1);
+  auto* out = result.values.data() + first * (n + 1);
+  if (size <= few_rows) {
+    return for_each_index<B>(count * size, [=] DEEPT_HD(Index column) {
+      const Index start = column / size * n * n, j = column % size;
+      for (Index i = j; i < size; ++i) {
+        double sum = i == j ? 1 : 0;
+        for (Index k = j; k < i; ++k) sum -= static_cast<double>(in[start + i * n + k]) * out[start + k * n + j];
+        const double pivot = in[start + i * n + i];
+        out[start + i * n + j] = static_cast<ScalarOf<B>>(pivot == 0 ? 0 : sum / pivot);
+      }
+    });
+  }
+  invert_part(lower, result, first, top);
+  invert_part(lower, result, first + top, rest);
+  const Buffer<B> half(count * rest * top);
+  B::multiply({.outer = count,
+               .rows = rest,
+               .columns = top,
+               .depth = top,
+               .a = {in + top * n, n, n * n},
+               .b = {out, n, n * n},
+               .c = {half.data(), top, rest * top}});
+  const Buffer<B> negated = times(half, -1);
+  B::multiply({.outer = count,
+               .rows = rest,
+               .columns = top,
+               .depth = rest,
+               .a = {out + top * (n + 1), n, n * n},
+               .b = {negated.data(), top, rest * top},
+               .c = {out + top * n, n, n * n}});
+}
+
+/// The inverses of lower triangular matrices, or 0 for a matrix of zeros.
 template <Backend B>
 SquareMatrices<B> triangular_inverses(const SquareMatrices<B>& lower) {
-  const Index n = lower.order;
-  const SquareMatrices<B> inverses{n, filled<B>(lower.count(), n * n, 0)};
-  const auto* in = lower.values.data();
-  auto* out = inverses.values.data();
-  for_each_index<B>(lower.count() * n, [=] DEEPT_HD(Index column) {
-    const Index first = column / n * n * n, j = column % n;
-    for (Index i = j; i < n; ++i) {
-      double rest = i == j ? 1 : 0;
-      for (Index k = j; k < i; ++k) rest -= static_cast<double>(in[first + i * n + k]) * out[first + k * n + j];
-      out[first + i * n + j] = static_cast<ScalarOf<B>>(rest / in[first + i * n + i]);
-    }
-  });
-  return inverses;
+  const SquareMatrices<B> result{lower.order, filled<B>(lower.count() * lower.order, lower.order, 0)};
+  invert_part(lower, result, 0, lower.order);
+  return result;
 }
 
 }  // namespace deept::detail

@@ -31,9 +31,9 @@ Layout fresh_layout(Origin origin, Ids group_of_entry, Wanted wanted) {
 /// A new l-inf symbol for each entry whose radius is not zero.
 /// Only the host can tell how many symbols that makes, so this reads one number an entry back from the backend.
 template <Backend B>
-Block<B> box_block(const Buffer<B>& radii, std::string label, bool is_input = false) {
+Block<B> box_block(const Buffer<B>& radii, std::string label, bool is_input = false, Causes merged_from = {}) {
   const auto on_host = radii.to_host();
-  const Origin origin{std::move(label), is_input, NormKind::linf, radii.size(), 1};
+  const Origin origin{std::move(label), is_input, NormKind::linf, radii.size(), 1, std::move(merged_from)};
   return {fresh_layout(origin, runs_of(1, radii.size()), [&](Index e) { return on_host[e] != 0; }), radii};
 }
 
@@ -75,10 +75,11 @@ History<B> summed(const AffineForm<B>& a, const AffineForm<B>& b) {
 
 /// A new l2 ball for each group of entries, numbered from 0. `generators` has a row for each entry.
 template <Backend B>
-Block<B> ball_block(Buffer<B> generators, Ids group_of_entry, std::string label) {
+Block<B> ball_block(Buffer<B> generators, Ids group_of_entry, std::string label, Causes merged_from = {}) {
   const Index size = generators.size() / std::ssize(group_of_entry);
   const Index balls = *std::max_element(group_of_entry.begin(), group_of_entry.end()) + 1;
-  const Origin origin{std::move(label), false, size > 1 ? NormKind::l2 : NormKind::linf, balls, size};
+  const Origin origin{std::move(label),      false, size > 1 ? NormKind::l2 : NormKind::linf, balls, size,
+                      std::move(merged_from)};
   return {fresh_layout(origin, std::move(group_of_entry), [](Index) { return true; }), std::move(generators)};
 }
 

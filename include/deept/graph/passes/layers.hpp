@@ -45,24 +45,18 @@ inline std::vector<bool> layer_starts(const Nodes& nodes) {
   return starts;
 }
 
-/// Only attention makes symbols too many, so they are reduced before each. It spreads every token's symbols to all, so
-/// a wide network also reduces its residual stream within a layer: before each norm, and where the stream forks.
+/// Only attention makes symbols too many, so they are reduced before each.
 inline Nodes with_reductions(Nodes nodes) {
   if (std::ranges::none_of(nodes, mixes_tokens)) return nodes;
-  const std::vector<bool> starts = layer_starts(nodes), alone = stand_alone(nodes);
-  const std::vector<Index> readers = count_readers(nodes);
+  const std::vector<bool> starts = layer_starts(nodes);
   Nodes result;
   std::vector<Index> place;
-  bool in_layer = false;
   for (Index i = 0; i < std::ssize(nodes); ++i) {
     const Shape shape = nodes[i].shape;
-    const bool feeds_norm = i + 1 < std::ssize(nodes) && nodes[i + 1].is<op::Norm, op::PostponedNorm>();
-    const bool is_wide_stream = in_layer && alone[i] && shape.columns() > wide_row && (feeds_norm || readers[i] > 1);
-    const bool reduces = (starts[i] || is_wide_stream) && !nodes[i].is<op::Reduce>();
-    in_layer = in_layer || starts[i];
+    const bool reduces = starts[i] && !nodes[i].is<op::Reduce>();
     for (Index& operand : nodes[i].operands) operand = place[operand];
     result.push_back(std::move(nodes[i]));
-    if (reduces) result.push_back({op::Reduce{.only_if_wide = !starts[i]}, {std::ssize(result) - 1}, shape});
+    if (reduces) result.push_back({op::Reduce{}, {std::ssize(result) - 1}, shape});
     place.push_back(std::ssize(result) - 1);
   }
   return result;

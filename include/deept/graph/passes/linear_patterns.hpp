@@ -3,6 +3,7 @@
 #include <optional>
 
 #include <deept/graph/passes/fuse.hpp>
+#include <deept/transformers/tight/gated_series.hpp>
 
 // The passes that join a linear layer with a neighbour.
 
@@ -19,6 +20,23 @@ inline std::optional<SpecNode> gelu_then_linear(const Neighbours& graph, const S
   node.operands = before.operands;
   node.options = before.options;
   return node;
+}
+
+/// GELU or SiLU of one value times another, and then a matrix.
+inline std::optional<SpecNode> gate_then_linear(const Neighbours& graph, const SpecNode& last) {
+  const SpecNode& product = graph[last.is<op::Linear>() ? last.operands[0] : 0];
+  if (!product.is<op::Product>() || !graph.is_inner(last.operands[0])) return std::nullopt;
+  for (const int side : {0, 1}) {
+    const SpecNode& before = graph[product.operands[side]];
+    const auto* gate = before.as<op::Activate>();
+    if (gate == nullptr || !has_cubic(gate->kind) || !graph.is_inner(product.operands[side])) continue;
+    SpecNode node = last;
+    node.operation = op::GatedLinear{*gate};
+    node.operands = {before.operands[0], product.operands[1 - side]};
+    node.options = product.options;
+    return node;
+  }
+  return std::nullopt;
 }
 
 /// A sum of which one term is a linear layer.

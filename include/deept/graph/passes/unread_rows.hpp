@@ -23,10 +23,11 @@ struct Span {
 };
 
 /// Whether each row of the result needs only the matching part of operand `which`.
-inline bool works_by_rows(const SpecNode& node, Index which = 0) {
-  if (const auto* custom = node.as<op::Custom>()) return custom->entrywise;
-  return !node.is<op::Input, op::Convolve, op::MaxPool, op::MatMul, op::Join, op::Given>() &&
-         !(node.is<op::Attend>() && which > 0);
+template <class Weight>
+bool works_by_rows(const GraphNode<Weight>& node, Index which = 0) {
+  if (const auto* custom = node.template as<op::Custom>()) return custom->entrywise;
+  return !node.template is<op::Input, op::Convolve, op::MaxPool, op::MatMul, op::Join, op::Given>() &&
+         !(node.template is<op::Attend>() && which > 0);
 }
 
 /// What the rows `kept` of node `i` read of its operand `which`.

@@ -20,8 +20,10 @@
 #include <deept/transformers/round_to.hpp>
 #include <deept/transformers/sqrt.hpp>
 #include <deept/transformers/square.hpp>
+#include <deept/transformers/tight/gated_series.hpp>
 #include <deept/transformers/tight/postponed_norm.hpp>
 #include <deept/transformers/tight/region_norm.hpp>
+#include <deept/transformers/tight/row_compression.hpp>
 #include <deept/transformers/where.hpp>
 
 // Each operation of a graph as a transformer.
@@ -30,6 +32,13 @@ namespace deept::detail {
 
 template <Backend B>
 using Node = GraphNode<Buffer<B>>;
+
+/// Whether node `i` is the last, and keeps the order of all its operand's entries.
+template <Backend B>
+bool is_final_softmax(const std::vector<Node<B>>& nodes, Index i) {
+  return i + 1 == std::ssize(nodes) && nodes[i].template is<op::Softmax, op::LogSoftmax>() &&
+         nodes[i].shape.rows() == 1;
+}
 
 /// The weights of a `Norm` node.
 template <Backend B>
@@ -49,6 +58,26 @@ Linear<B> layer_weights(const Node<B>& part) {
   return {{{outputs, part.weight.size() / outputs}, part.weight}, {{outputs}, part.parts[0].weight}};
 }
 
+/// `use(relaxation, label)`, for those of `function`.
+template <class Use>
+auto with_relaxation(op::Function function, Use use) {
+  switch (function) {
+    case op::Function::erf:
+      return use(ErfRelaxation{}, "erf");
+    case op::Function::exp:
+      return use(ExpRelaxation{}, "exp");
+    case op::Function::inverse_sqrt:
+      return use(InverseSqrtRelaxation{}, "inverse_sqrt");
+    case op::Function::reciprocal:
+      return use(ReciprocalRelaxation{}, "reciprocal");
+    case op::Function::sqrt:
+      return use(SqrtRelaxation{}, "sqrt");
+    case op::Function::square:
+      return use(SquareRelaxation{}, "square");
+  }
+  raise<Error>("Graph: there is no function number ", static_cast<int>(function));
+}
+
 template <Backend B>
 struct NodeTransformer {
   using Form = AffineForm<B>;
@@ -65,6 +94,12 @@ struct NodeTransformer {
     return take(i);
   }
   Form take_rows(Index i, Index rows) const { return take(i, {rows, operands[i].size() / rows}); }
+
+  Form activated(Form x, const op::Activate& activation) const {
+    const Buffer<B> sizes = activation.mismatch > 0 ? sizes_for_rounding(x) : Buffer<B>();
+    Form y = activate(std::move(x), activation.kind, options);
+    return sizes.size() > 0 ? charge_error(std::move(y), sizes, activation.mismatch) : y;
+  }
 
   Form operator()(op::Input) const { return take(0); }
   Form operator()(const op::Limited&) const { return take(0); }
@@ -87,30 +122,12 @@ struct NodeTransformer {
 
   Form operator()(const op::Convolve& c) const { return convolve(take(0, c.operand), node.weight, c.window, c.groups); }
 
-  Form operator()(const op::Activate& activation) const {
-    const Buffer<B> sizes = activation.mismatch > 0 ? sizes_for_rounding(operands[0]) : Buffer<B>();
-    Form y = activate(take(0, node.shape), activation.kind, options);
-    return sizes.size() > 0 ? charge_error(std::move(y), sizes, activation.mismatch) : y;
-  }
+  Form operator()(const op::Activate& activation) const { return activated(take(0, node.shape), activation); }
 
   Form operator()(op::Function function) const {
-    switch (function) {
-      case op::Function::erf:
-        return elementwise(take(0), ErfRelaxation{}, "erf", known);
-      case op::Function::exp:
-        return elementwise(take(0), ExpRelaxation{}, "exp", known);
-      case op::Function::inverse_sqrt:
-        return elementwise(take(0), InverseSqrtRelaxation{}, "inverse_sqrt", known);
-      case op::Function::reciprocal:
-        return elementwise(take(0), ReciprocalRelaxation{}, "reciprocal", known);
-      case op::Function::sqrt:
-        return elementwise(take(0), SqrtRelaxation{}, "sqrt", known);
-      case op::Function::square:
-        return elementwise(take(0), SquareRelaxation{}, "square", known);
-    }
-    raise<Error>("Graph: there is no function number ", static_cast<int>(function));
+    return with_relaxation(function,
+                           [&](auto relax, const char* label) { return elementwise(take(0), relax, label, known); });
   }
-
   Form operator()(const op::Curve& curve) const { return apply_curve(take(0), curve, known); }
   Form operator()(op::Select) const { return selected(operands[0], operands[1], operands[2], node.shape); }
   Form operator()(op::ArgMax arg) const { return index_of_largest(operands[0], node.shape, arg.last_of_ties); }
@@ -151,12 +168,19 @@ struct NodeTransformer {
     return joined(std::move(operands), join.axis);
   }
 
-  Form operator()(op::Reduce reduce) const {
-    Form x = take(0, node.shape);
-    if (reduce.only_if_wide && !has_wide_ellipsoids(x, options)) return x;
-    return reduced(std::move(x), options);
+  Form operator()(op::Reduce) const { return reduced(take(0, node.shape), options); }
+  Form operator()(op::Compress compress) const {
+    return with_rows_compressed(take(0, node.shape), compress.takes_input && options.max_symbols > 0, options);
   }
-
+  Form operator()(op::Expand) const {
+    if (options.max_symbols == 0) return take(0);  // the next reduction would merge each row again
+    return with_rows_expanded(take(0, node.shape), take(1, node.shape), take(2));
+  }
+  Form operator()(op::Forget) const {
+    const Form& x = operands[0];
+    if (x.rigorous()) return {x.shape, x.centre, {}, nullptr, radii(x)};
+    return add_box<B>({x.shape, x.centre}, radii(x), "rounding");
+  }
   Form operator()(op::Given) const { return std::any_cast<const Form&>(node.on_backend); }
 
   Form operator()(const op::Custom& custom) const {
@@ -181,6 +205,17 @@ struct NodeTransformer {
     return charge_error(std::move(y), contract_entries(sizes, absolutes(node.weight), each_row), mismatch);
   }
 
+  Form operator()(const op::GatedLinear& fused) const {
+    const Index rows = node.shape.rows(), outputs = node.shape.columns();
+    Form gates = take_rows(0, rows), ups = take_rows(1, rows);
+    if (suits_series(gates, outputs, options))
+      return gated_by_series(std::move(gates), std::move(ups), fused.gate.kind, fused.gate.mismatch, node.weight);
+    const Index size = gates.size();
+    const Bilinear each = matrix_product("product", {size, 1, 1}, {size, 1, 1}, false);
+    Form products = multiply(each, activated(std::move(gates), fused.gate), std::move(ups), options, "product");
+    return contract(std::move(products), node.weight, Contraction::row_major(1, rows, size / rows, outputs),
+                    node.shape);
+  }
   Form operator()(op::AddLinear) const {
     return add_linear(take(0, node.shape), take_rows(1, node.shape.rows()), layer_weights(node.parts[0]));
   }

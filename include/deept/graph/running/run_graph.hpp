@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <deept/graph/graph.hpp>
+#include <deept/graph/running/fixed_rows.hpp>
 #include <deept/graph/running/range_tracker.hpp>
 #include <deept/graph/schedule.hpp>
 
@@ -24,7 +25,9 @@ template <Backend B>
 Ranged<B> run_graph(const Graph<B>& graph, AffineForm<B> x, const Schedule& schedule) {
   require(x.size() == graph.input_shape().size(), "the graph takes an input of shape ", graph.input_shape(), ", not ",
           x.shape);
-  const auto& nodes = nodes_of(graph);
+  std::vector<Node<B>> split;
+  if (!schedule.skipped_passes.contains(Pass::fixed_rows)) split = with_fixed_rows_apart(nodes_of(graph), x);
+  const auto& nodes = split.empty() ? nodes_of(graph) : split;
   const std::vector<Index> last_reader = last_readers(nodes);
   const Index layers = nodes.back().layer + 1;
   const bool rigorous = x.rigorous();

@@ -36,14 +36,14 @@ struct AddedToken {
 };
 
 /// An added token, or else the text between two.
-struct Stretch {
+struct TextPart {
   std::optional<Index> id;
   std::string text = {};
 };
 
 /// Finds the leftmost of `tokens`, and of those the longest, again and again.
-inline std::vector<Stretch> split_at_tokens(std::string_view text, const std::vector<AddedToken>& tokens) {
-  std::vector<Stretch> stretches;
+inline std::vector<TextPart> split_at_tokens(std::string_view text, const std::vector<AddedToken>& tokens) {
+  std::vector<TextPart> stretches;
   std::size_t done = 0;
   const auto keep = [&](std::string_view between) {
     if (!between.empty()) stretches.push_back({std::nullopt, std::string(between)});

@@ -91,8 +91,9 @@ RowSplit<B> split_rows(const AffineForm<B>& x) {
   input = over_one_l2_ball(std::move(input), energies);
   const SquareMatrices<B> of_input = corners ? SquareMatrices<B>{n, {}} : enclose_input(input, n);
   const Buffer<B> input_reach =
-      corners ? square_roots(largest_in_each_row(squared_column_lengths(input.generators, rows, n), rows))
-              : longest_axes(shadows(of_input, u));
+      corners  ? square_roots(largest_in_each_row(squared_column_lengths(input.generators, rows, n), rows))
+      : origin ? longest_axes(shadows(of_input, u))
+               : zeros<B>(rows);
   const Buffer<B> acrosses = times(plus(input_reach, longest_axes(shadows(of_errors, u))), length_padding<ScalarOf<B>>);
   return {lengths, u, radial, alongs, acrosses, emphases, std::move(input), of_input, of_errors};
 }

@@ -4,6 +4,7 @@
 
 #include <deept/backward/rules/values_rule.hpp>
 #include <deept/transformers/tight/common_vector.hpp>
+#include <deept/transformers/tight/joined_heads.hpp>
 #include <deept/transformers/tight/value_factors.hpp>
 
 // Attention's weights P times its values (docs/tight.md, lemma 8). For any numbers b, and Dv the values' deviations
@@ -125,6 +126,25 @@ AffineForm<B> with_remainder_balls(AffineForm<B> y, const Bilinear& product, con
   return add_unrecorded(std::move(y), shared_balls(product, mixtures(factors.shared, factors.shared)));
 }
 
+/// The case "across heads".
+template <Backend B>
+AffineForm<B> values_across_heads(const Bilinear& product, AffineForm<B> weights, AffineForm<B> v,
+                                  const Buffer<B>& shares) {
+  const Index rows = weights.shape.rows();
+  const Buffer<B> base = weights.centre, sums = row_sums(base, rows);
+  Block<B> remainder = remainder_across_heads(weights, v, shares);
+  Buffer<B> sizes, leaks;
+  if (v.rigorous()) {
+    // What the common vector leaves out counts with the little that the weights' centres lack of 1.
+    const Buffer<B> lacks = absolutes(plus(filled<B>(1, rows, 1), sums, -1));
+    leaks = product(scale_entries(filled<B>(1, base.size(), 1), lacks), radii(v));
+    sizes = value_sizes(product, weights, base, v);
+  }
+  AffineForm<B> y = linear_values(product, std::move(weights), std::move(v), base, sums, shares);
+  if (y.rigorous()) y = charge_error(charge_sums(std::move(y), sizes, product.depth), leaks, 2);
+  return add_error(std::move(y), std::move(remainder));
+}
+
 /// `product` multiplies the weights by `v`. `inherited` are the layouts of the queries, keys and values: whatever else
 /// the weights depend on was made for them, touches one query and head, and goes into that one's ball.
 template <Backend B>
@@ -136,6 +156,10 @@ AffineForm<B> weighted_values(const Bilinear& product, SoftmaxBounds<B> softmax,
   const Index separate = separate_runs(whole, v.shape.columns());
   const Buffer<B> shares =
       separate > 0 ? zeros<B>(heads * product.depth) : median_shares(whole, v.shape, softmax.intervals.radii, heads);
+  if (heads >= tuning::heads_worth_joining && v.shape[1] > wide_row && separate <= 1 && !whole.has_corners()) {
+    whole = {};
+    return values_across_heads(product, std::move(softmax.weights), std::move(v), shares);
+  }
   TokensApart<B> tokens_apart(v, std::move(whole), shares, heads);
   const InputPart<B> original = tokens_apart.input;
   const Eigen::VectorXd energies = energy_shares(original);

@@ -49,9 +49,9 @@ struct GraphNode {
 
   /// Apart from rounding.
   bool is_affine() const {
-    return only_centres() ||
-           is<op::Input, op::Constant, op::Gather, op::Add, op::Shift, op::Scale, op::Linear, op::Mean, op::Convolve,
-              op::Size, op::Round, op::Join, op::Limited, op::Reduce, op::Given, op::AllowRounding, op::AddLinear>();
+    return only_centres() || is<op::Input, op::Constant, op::Gather, op::Add, op::Shift, op::Scale, op::Linear,
+                                op::Mean, op::Convolve, op::Size, op::Round, op::Join, op::Limited, op::Reduce,
+                                op::Given, op::AllowRounding, op::AddLinear, op::Compress, op::Expand, op::Forget>();
   }
 };
 

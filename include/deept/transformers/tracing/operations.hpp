@@ -99,9 +99,7 @@ struct Limited {
   Interval range;
 };
 /// `reduce_symbols`.
-struct Reduce {
-  bool only_if_wide = false;  ///< see `has_wide_ellipsoids`
-};
+struct Reduce {};
 
 // Only a trace makes these three.
 
@@ -117,12 +115,24 @@ struct AllowRounding {
   double size;
 };
 
-// Only a pass makes these three.
+// Only a pass makes these.
 
 /// GELU, and then the weight as in `Linear`.
 struct GeluLinear {
   Activate gelu;
 };
+/// The activation of the first operand times the second, and then the weight as in `Linear`.
+struct GatedLinear {
+  Activate gate;
+};
+/// `with_rows_compressed`.
+struct Compress {
+  bool takes_input;
+};
+/// `with_rows_expanded`.
+struct Expand {};
+/// The operand without its symbols and its history, which intervals replace.
+struct Forget {};
 /// The first operand, plus its part, a linear layer, of the second.
 struct AddLinear {};
 /// `feed_forward_between_norms`. Its parts are the first norm, the two linear layers and the second norm.
@@ -136,17 +146,19 @@ const char* description(const Op&) {
   if (std::same_as<Op, Norm> || std::same_as<Op, PostponedNorm>) return "a norm";
   if (std::same_as<Op, Softmax> || std::same_as<Op, LogSoftmax>) return "a softmax";
   if (std::same_as<Op, Product> || std::same_as<Op, MatMul>) return "a product";
-  if (std::same_as<Op, Activate> || std::same_as<Op, GeluLinear>) return "an activation";
+  if (std::same_as<Op, Activate> || std::same_as<Op, GeluLinear> || std::same_as<Op, GatedLinear>)
+    return "an activation";
   if (std::same_as<Op, Function> || std::same_as<Op, Curve> || std::same_as<Op, Custom>) return "a function";
   return std::same_as<Op, Round> ? "a rounding" : "a linear step";
 }
 
 }  // namespace op
 
-using Operation = std::variant<op::Input, op::Constant, op::Gather, op::Add, op::Shift, op::Scale, op::Linear, op::Mean,
-                               op::Convolve, op::Activate, op::Function, op::Curve, op::Select, op::ArgMax, op::MaxPool,
-                               op::Product, op::MatMul, op::Softmax, op::LogSoftmax, op::Norm, op::Attend, op::Size,
-                               op::Round, op::Join, op::Limited, op::Reduce, op::Given, op::Custom, op::AllowRounding,
-                               op::GeluLinear, op::AddLinear, op::PostponedNorm>;
+using Operation =
+    std::variant<op::Input, op::Constant, op::Gather, op::Add, op::Shift, op::Scale, op::Linear, op::Mean, op::Convolve,
+                 op::Activate, op::Function, op::Curve, op::Select, op::ArgMax, op::MaxPool, op::Product, op::MatMul,
+                 op::Softmax, op::LogSoftmax, op::Norm, op::Attend, op::Size, op::Round, op::Join, op::Limited,
+                 op::Reduce, op::Given, op::Custom, op::AllowRounding, op::GeluLinear, op::GatedLinear, op::Compress,
+                 op::Expand, op::Forget, op::AddLinear, op::PostponedNorm>;
 
 }  // namespace deept::detail
