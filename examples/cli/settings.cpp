@@ -3,12 +3,15 @@
 #include <CLI/CLI.hpp>
 #include <charconv>
 #include <cmath>
+#include <filesystem>
+#include <iostream>
 
 #include <deept/error.hpp>
 
 #include "memory.hpp"
 #include "names.hpp"
 #include "option_values.hpp"
+#include "supports.hpp"
 
 namespace cli {
 namespace {
@@ -165,8 +168,7 @@ void add_method_options(CLI::App& app, Settings& s, Words& w) {
   app.add_option("--method", w.method, "How to bound the network; the last three are for a monDEQ [tight]")
       ->type_name("")
       ->check(CLI::IsMember({"tight", "fast", "precise", "combined", "sdp", "lipschitz", "ellipsoid"}));
-  app.add_option("--max-symbols", w.max_symbols,
-                 "Noise symbols kept before each layer [14000; precise: 10000; a wide model: 0]")
+  app.add_option("--max-symbols", w.max_symbols, "Noise symbols kept before each layer [14000; precise: 10000]")
       ->type_name("K")
       ->transform(whole_number(0));
   app.add_option("--narrowings", w.narrowings,
@@ -230,12 +232,32 @@ void add_lipschitz_command(CLI::App& app, Settings& s, Words& w) {
   sub.add_flag("--json", s.json, "Print one JSON object");
 }
 
+/// A file whose own path has an equals sign in it is taken whole.
+void interpret_network(const std::string& value, Settings& s) {
+  const std::size_t sign = value.find('=');
+  std::error_code ignored;
+  const bool is_named = sign != std::string::npos && value.find('/') > sign && !std::filesystem::exists(value, ignored);
+  if (is_named) s.network_name = value.substr(0, sign);
+  s.model = is_named ? value.substr(sign + 1) : value;
+}
+
+/// Returns the command, which puts its lines in `answer`.
+CLI::App* add_supports_command(CLI::App& app, std::string& answer) {
+  CLI::App* sub = app.add_subcommand("supports", "Say which VNN-LIB queries and ONNX models verify takes");
+  for (const auto& capability : capabilities())
+    sub->add_flag_callback(capability.first, [&answer, lines = capability.second] { answer += lines; });
+  return sub;
+}
+
 void add_verify_command(CLI::App& app, Settings& s, Words& w) {
   CLI::App& sub =
       *app.add_subcommand("verify", "Answer a VNN-LIB query: unsat, sat with a witness, unknown or timeout");
   sub.callback([&s] { s.command = Command::verify; });
   sub.add_option("SPEC", s.property, "A .vnnlib file, gzipped or not")->type_name("")->required();
-  sub.add_option("--network", s.model, "An .onnx file, gzipped or not")->type_name("FILE")->required();
+  sub.add_option_function<std::string>(
+         "--network", [&s](const std::string& value) { interpret_network(value, s); }, "An .onnx file, gzipped or not")
+      ->type_name("[NAME=]FILE")
+      ->required();
   add_text(sub, "--timeout", w.timeout, "Seconds, loading included [60]")->type_name("S");
   add_inference_option(sub, s);
   add_text(sub, "--max-memory", w.max_memory, "Such as 512MB or 8GiB [most of what is free]")->type_name("SIZE");
@@ -285,7 +307,9 @@ std::optional<Settings> parse_arguments(int argc, char** argv) {
   Settings s;
   Words w;
   CLI::App app("deept proves that a neural network's answer cannot change under a perturbation.", "deept");
-  app.set_version_flag("--version", "deept " DEEPT_VERSION);
+  app.set_version_flag("--version", DEEPT_VERSION);
+  app.add_flag_callback(
+      "--name", [] { throw CLI::CallForVersion("deept", 0); }, "Print the name of this program and exit");
   app.get_formatter()->column_width(44);
   app.footer(
       "Examples:\n"
@@ -315,6 +339,8 @@ std::optional<Settings> parse_arguments(int argc, char** argv) {
   add_lipschitz_command(app, s, w);
   add_verify_command(app, s, w);
   add_report_command(app, s);
+  std::string capability;
+  const CLI::App* supports = add_supports_command(app, capability);
   app.require_subcommand(0, 1);
   try {
     app.parse(argc, argv);
@@ -326,7 +352,12 @@ std::optional<Settings> parse_arguments(int argc, char** argv) {
   }
 
   if (app.get_subcommands().empty())
-    fail("give a command: predict, certify, radius, bounds, lipschitz, verify or report (see --help)");
+    fail("give a command: predict, certify, radius, bounds, lipschitz, verify, supports or report (see --help)");
+  if (supports->parsed()) {
+    if (capability.empty()) fail("give a capability, such as --onnx-operators (see supports --help)");
+    std::cout << capability;
+    return std::nullopt;
+  }
   if (s.command == Command::report) return s;
   const bool takes_input = s.command != Command::lipschitz && s.command != Command::verify;
   if (takes_input && !s.text && !w.ids && !s.data) fail("give an input: --text, --ids or --data");

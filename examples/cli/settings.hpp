@@ -38,7 +38,8 @@ struct Settings : Request {
   std::optional<std::string> format;  ///< of the report
 };
 
-/// Empty after `--help` or `--version`, which it answers. Throws `deept::ArgumentError` for bad usage.
+/// Empty after `--help`, `--version`, `--name` or `supports`, which it answers. Throws `deept::ArgumentError` for bad
+/// usage.
 std::optional<Settings> parse_arguments(int argc, char** argv);
 
 }  // namespace cli

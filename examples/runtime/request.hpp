@@ -49,6 +49,7 @@ struct Request {
   /// If not null, the ONNX model itself, for a caller that has parsed it. `model` then need not be a file.
   std::shared_ptr<const deept::OperatorModel> operators;
   std::string property;
+  std::optional<std::string> network_name;  ///< that of `--network NAME=FILE`
   /// The shapes of the data's arrays, by the inputs that they are for. One under the empty name is for the main input.
   std::map<std::string, std::vector<Index>> array_shapes;
 

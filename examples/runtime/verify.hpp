@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,5 +17,8 @@ struct VerifyReport {
 };
 
 VerifyReport verify_report(const Request& request);
+
+/// As `deept::supported_operators`.
+std::map<std::string, bool> onnx_operators();
 
 }  // namespace runtime

@@ -59,7 +59,7 @@ class LongRuns(LongRunTest):
         self.assertEqual(results, printed.splitlines())
         header = json.loads(header)
         self.assertEqual((header["format_version"], header["command"]), (2, "radius"))
-        self.assertEqual(deept("--version").stdout, f"deept {header['deept_version']}\n")
+        self.assertEqual(deept("--version").stdout, f"{header['deept_version']}\n")
         self.assertRegex(header["model_sha256"], "^[0-9a-f]{64}$")
         self.assertEqual((header["options"]["norm"], header["classes"]), ("2", ["negative", "positive"]))
 

@@ -1,9 +1,11 @@
 import csv
 import gzip
+import os
 import re
+import subprocess
 import unittest
 
-from harness import ROOT, CommandTest, deept
+from harness import DEEPT, ROOT, CommandTest, deept
 from onnx_files import WITH_ONNX, chain
 
 COMPETITION = ROOT.parent / "shared/data/vnncomp"
@@ -35,6 +37,66 @@ class Verify(CommandTest):
         self.assertEqual(self.answer(UNIT + "(assert (< Y_0 -0.5))"), "unsat\n")
         self.assertEqual(self.answer(UNIT + "(assert (< (+ Y_0 0.5) X_0))"), "unknown\n")
         self.assertEqual(self.answer(UNIT + "(assert (<= Y_0 -0.6))", "--timeout", 0), "timeout\n")
+
+    def test_an_input_without_a_bound_is_named(self):
+        self.assertEqual(self.answer("(assert (<= Y_0 -0.6))"), "unsat\n")
+        self.assertTrue(self.answer("(assert (>= Y_0 5000))").startswith("sat\n"))
+        done = deept(*self.arguments("(assert (>= Y_0 1e30))"))
+        self.assertEqual(done.stdout, "unknown\n")
+        self.assertIn("X_0 lacks a bound", done.stderr)
+
+    def test_the_command_line_of_vnnlib_2(self):
+        query = self.write(
+            "q.vnnlib",
+            "(vnnlib-version <2.0>) (declare-network f (declare-input X real [1,1]) (declare-output Y real [1,1]))"
+            "(assert (<= -1 X[0,0] 1)) (assert (<= Y[0,0] -0.6))",
+        )
+        model = self.write("a=b.onnx", KINK)
+        self.assertEqual(deept("verify", query, "--network", f"f={model}").stdout, "unsat\n")
+        self.assertEqual(deept("verify", query, "--network", model).stdout, "unsat\n")
+        self.assertEqual(deept("verify", query, "--network", f"f={model}", "--timeout", 0).stdout, "timed-out\n")
+        self.assert_refused("declares the network 'f'", "verify", query, "--network", f"g={model}")
+        self.assert_refused("--network", "verify", query, "--network", f"f={model}", "--network", f"g={model}")
+        self.assertEqual(deept("--name").stdout, "deept\n")
+        self.assertRegex(deept("--version").stdout, r"^\d+\.\d+\.\d+\n$")
+
+    def test_every_capability_of_the_standard_has_an_answer(self):
+        def lines(name):
+            return deept("supports", "--" + name).stdout.splitlines()
+
+        self.assertEqual([len(lines(name)) for name in ("onnx-opset-versions", "vnnlib-versions")], [2, 2])
+        self.assertLessEqual({"real", "float32"}, set(lines("onnx-element-types")))
+        self.assertLessEqual({"Conv", "Relu", "Exp real"}, set(lines("onnx-operators")))
+        for kind, theory in (
+            ("hidden-node", "NH"),
+            ("multiple-input-output", "MIO"),
+            ("multiple-network", "SNET"),
+            ("multiple-node-comparison", "MNC"),
+            ("arithmetic-complexity", "LIN"),
+        ):
+            self.assertIn(theory, lines(kind + "-theories"))
+        self.assertEqual(lines("optimised-disjunctive-reasoning") + lines("serialise-assignments"), ["true", "false"])
+        self.assert_refused("give a capability", "supports")
+
+    def test_the_scripts_of_vnncomp(self):
+        def script(name, *arguments):
+            line = [ROOT / "examples/vnncomp" / name, *map(str, arguments)]
+            return subprocess.run(line, env=os.environ | {"DEEPT": DEEPT}, capture_output=True).returncode
+
+        results = self.folder / "my results.txt"
+        for assertion, seconds, expected in (
+            ("(<= Y_0 -0.6)", 10, r"unsat\n$"),
+            ("(>= Y_0 0)", 10.5, r"sat\n\(\(X_0 \S+\)\n \(Y_0 \S+\)\)\n$"),
+            ("(<= Y_0 -0.6)", 0, r"timeout\n$"),
+            ("(<= Y_7 0)", 10, r"error\n$"),
+        ):
+            _, query, _, model = self.arguments(f"{UNIT} (assert {assertion})")
+            self.assertEqual(script("prepare_instance.sh", "v1", "any", model, query), 0)
+            self.assertEqual(script("run_instance.sh", "v1", "any", model, query, results, seconds), 0)
+            self.assertTrue(re.match(expected, results.read_text()), results.read_text())
+        self.assertEqual(script("prepare_instance.sh", "v1", "any", model, self.folder / "none"), 1)
+        for name in ("install_tool.sh", "prepare_instance.sh", "run_instance.sh"):
+            self.assertEqual(script(name, "v2"), 2)
 
     def test_gzipped_files_and_version_2(self):
         text = b"""(vnnlib-version <2.0>)

@@ -183,12 +183,23 @@ TEST_CASE("a number is the double nearest to its exact value, whatever cancels",
 
 TEST_CASE("VNN-LIB 2 numbers its tensors' entries through, and names them in a witness", "[io]") {
   const std::string bounds = "(assert (and (== image[0,0,0] 1) (== image[0,0,1] 2) (== image[0, 1, 1] 4) (== age 5)))";
-  CHECK(failure(network + bounds) == "f: the input image[0,1,0] has no lower bound");
+  CHECK(name_of_input(parse(network + bounds), 2) == "image[0,1,0]");
   const auto property = parse(network + bounds + "(assert (== image[0,1,0] 3)) (assert (!= score[0,1] age))");
   CHECK(property.cases.at(0).upper == Numbers{1, 2, 3, 4, 5});
   CHECK(spelled(property.cases.at(0)) == "1x4 -1y1 < 0 | -1x4 1y1 < 0");
   CHECK(format_witness(property, {1, 2, 3, 4, 5}, {0.5, -1}) ==
         "image float32 [1,2,2]\n1\n2\n3\n4\nage float32 []\n5\nscore float32 [1,2]\n0.5\n-1\n");
+}
+
+TEST_CASE("an input may lack a bound, or take only a few values", "[io]") {
+  const auto property = parse(variables + "(assert (or (= X_0 2) (= -1 X_0) (= X_0 0.5))) (assert (>= X_1 0))");
+  REQUIRE(property.cases.size() == 1);
+  CHECK((property.cases[0].lower == Numbers{-1, 0} && property.cases[0].upper == Numbers{2, HUGE_VAL}));
+  CHECK(property.choices == std::map<Index, Numbers>{{0, {2, -1, 0.5}}});
+  for (const char* other : {"(= X_0 0.1)", "(= X_1 1)", "(<= 1 X_0 2)", "(and (= X_0 1) (<= Y_0 0))"}) {
+    const auto boxes = parse(variables + "(assert (or (= X_0 0) " + other + "))");
+    CHECK((boxes.choices.empty() && boxes.cases.size() == 2));
+  }
 }
 
 TEST_CASE("a witness of version 1 is a list of pairs that read back exactly", "[io]") {
@@ -203,8 +214,6 @@ TEST_CASE("bad VNN-LIB is refused with its line", "[io]") {
   const std::string declared = "(declare-network n (declare-output Y real [1]) ";
   const std::vector<std::pair<std::string, std::string>> cases{
       {"", "f: declares no input"},
-      {variables + "(assert (<= 0 X_0 1)) (assert (>= X_1 0))", "f: the input X_1 has no upper bound"},
-      {variables + "(assert (= X_0 0)) (assert (or (= X_1 0) (<= X_1 1)))", "X_1 has no lower bound in input box 2"},
       {unit_box + "(declare-const Y_3 Real)", "declares Y_3, but not Y_2"},
       {unit_box + "(declare-const Y_1 Real)", "line 3: 'Y_1' is declared twice"},
       {"(declare-const speed Real)", "line 1: expected an input such as X_0"},

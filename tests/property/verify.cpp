@@ -2,15 +2,23 @@
 
 namespace deept::test {
 
-/// The answer on a chain, which must be that on zonotopes too.
+/// The answer on a chain, which must be that on zonotopes and on a circuit too.
 inline Answer answer_of(const GraphWriter& writer, const Property& property) {
   const Graph<Float64> graph = writer.graph();
   const Verification found = verify(graph, property);
-  const detail::branching::Subject<Float64> subject(graph, graph.input_shape());
+  detail::branching::Subject<Float64> subject(graph, graph.input_shape());
   const TimeLimit limit(60);
+  CHECK(inquire(subject, {}, property, {}).answer == found.answer);
+  subject.as_circuit = detail::circuit::circuit_of(graph, demand_of(property, subject.inputs));
   CHECK(inquire(subject, {}, property, {}).answer == found.answer);
   CHECK(found.witness.has_value() == (found.answer == Answer::sat));
   return found.answer;
+}
+
+/// The ReLU of the sum of 30 inputs, with a step that only zonotopes take.
+inline Graph<Float64> beyond_circuits() {
+  using Z = MultiNormZonotope<Rigorous<Float64>, L2>;
+  return detail::trace<Z>([](const Z& x) { return elementwise(sum(x), ReluRelaxation{}); }, {30}, {}).value();
 }
 
 TEST_CASE("a narrow box or a narrow gap is not taken for none", "[property]") {
@@ -49,10 +57,10 @@ TEST_CASE("what only rounding makes a violation is never sat", "[property]") {
 }
 
 TEST_CASE("a pass that does not fit in memory leaves the attack", "[property]") {
-  const Graph<Float64> graph = GraphWriter(30).dense(Matrix::Ones(1, 30), Matrix{{0}}).activate().graph();
+  const Graph<Float64> graph = beyond_circuits();
   VerifyOptions options;
   options.schedule.observer = [](const Explanation&) { throw MemoryError(2, 1); };
-  const Verification safe = verify(graph, on_cube(-1, 1, {{at_most(-1)}}, 30), options);
+  const Verification safe = verify(graph, on_cube(-1, 1, {{at_most(-20)}}, 30), options);
   CHECK((safe.answer == Answer::unknown && safe.memory_limited));
   CHECK(verify(graph, on_cube(-1, 1, {{at_least(29)}}, 30), options).answer == Answer::sat);
 }
@@ -104,11 +112,11 @@ TEST_CASE("with many inputs, branching on neurons proves what no one bound does"
 }
 
 TEST_CASE("a failure half-way through a pass is never unsat", "[property]") {
-  const Graph<Float64> graph = GraphWriter(30).dense(Matrix::Ones(1, 30), Matrix{{0}}).activate().graph();
+  const Graph<Float64> graph = beyond_circuits();
   VerifyOptions options;
-  CHECK(verify(graph, on_cube(-1, 1, {{at_most(-1)}}, 30), options).answer == Answer::unsat);
+  CHECK(verify(graph, on_cube(-1, 1, {{at_most(-20)}}, 30), options).answer == Answer::unsat);
   options.schedule.observer = [](const Explanation&) { throw std::bad_alloc(); };
-  CHECK_THROWS_AS(verify(graph, on_cube(-1, 1, {{at_most(-1)}}, 30), options), std::bad_alloc);
+  CHECK_THROWS_AS(verify(graph, on_cube(-1, 1, {{at_most(-20)}}, 30), options), std::bad_alloc);
 }
 
 TEST_CASE("any network can be verified, against a property that fits it", "[property]") {

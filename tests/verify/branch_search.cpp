@@ -5,11 +5,11 @@
 namespace deept::test {
 
 using detail::Branch, detail::BranchSearch, detail::SearchPlan;
-using Stretch = std::pair<double, double>;
+using TextPart = std::pair<double, double>;
 
 /// Down to an eighth.
-struct Halves final : detail::BranchSplits<Stretch> {
-  std::vector<Stretch> split(Stretch part) const override {
+struct Halves final : detail::BranchSplits<TextPart> {
+  std::vector<TextPart> split(TextPart part) const override {
     const auto [low, high] = part;
     if (high - low <= 0.125) return {};
     return {{low, (low + high) / 2}, {(low + high) / 2, high}};
@@ -17,13 +17,13 @@ struct Halves final : detail::BranchSplits<Stretch> {
 };
 
 /// Bounds `x^2 - x + height` by intervals, for `x >= 0`. A middle at which it is negative is a witness.
-struct ParabolaBounds final : detail::BranchBounds<Stretch, double> {
+struct ParabolaBounds final : detail::BranchBounds<TextPart, double> {
   explicit ParabolaBounds(double its_height) : height(its_height) {}
 
-  std::optional<double> tighten(std::span<Branch<Stretch>> batch) override {
+  std::optional<double> tighten(std::span<Branch<TextPart>> batch) override {
     if (rounds_left-- == 0) throw Interrupted();
     largest_batch = std::max(largest_batch, std::ssize(batch));
-    for (Branch<Stretch>& branch : batch) {
+    for (Branch<TextPart>& branch : batch) {
       const auto [low, high] = branch.part;
       const double middle = (low + high) / 2;
       if (middle * middle - middle + height < 0) return middle;
@@ -43,8 +43,8 @@ TEST_CASE("a search proves, refutes or gives up, in any order and with batches o
   const auto decide = [&](double height) {
     ParabolaBounds bounds(height);
     const Halves splits;
-    BranchSearch<Stretch, double> search(bounds, splits, plan);
-    search.start(Branch<Stretch>{{0, 1}});
+    BranchSearch<TextPart, double> search(bounds, splits, plan);
+    search.start(Branch<TextPart>{{0, 1}});
     search.run(detail::Deadline::none());
     CHECK(bounds.largest_batch <= 2 * plan.batch);
     CHECK_FALSE(search.result().has_branches_left);
@@ -61,9 +61,9 @@ TEST_CASE("a search proves, refutes or gives up, in any order and with batches o
 TEST_CASE("a search that is cut short proves nothing of the branches in hand", "[verify]") {
   ParabolaBounds bounds(0.4375);
   const Halves splits;
-  BranchSearch<Stretch, double> search(bounds, splits, {.batch = 4});
+  BranchSearch<TextPart, double> search(bounds, splits, {.batch = 4});
   CHECK(search.result().margin == -HUGE_VAL);
-  search.start(Branch<Stretch>{{0, 1}, -0.5625});
+  search.start(Branch<TextPart>{{0, 1}, -0.5625});
   search.run(detail::Deadline(0));
   CHECK((search.result().has_branches_left && search.result().margin == -0.5625));
   bounds.rounds_left = 1;

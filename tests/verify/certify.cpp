@@ -1,5 +1,6 @@
 #include <future>
 
+#include <deept/networks/graph.hpp>
 #include <deept/verify/certify.hpp>
 
 #include "support/plain.hpp"
@@ -79,6 +80,17 @@ TEST_CASE("on random networks, no point of a region has a margin below the bound
       if (bound > -50) CHECK(worst_violation(promise, seed) <= 1e-13);
     });
   }
+}
+
+TEST_CASE("on a box, a circuit proves what a zonotope cannot", "[verify]") {
+  // Ten copies of relu(x) lie in [0, 1], so 1 + their sum is positive. A zonotope has it reach -4.
+  using Z = MultiNormZonotope<Rigorous<Float64>, LInf>;
+  const auto steps = [](const Z& x) { return reciprocal(sum(relu(linear(x, Tensor64::constant({10, 1}, 1)))) + 1.0); };
+  const auto graph = detail::trace<Z>(steps, {1}, {}).value();
+  const Z x = Z::ball(Tensor64::constant({1}, 0), 1);
+  CHECK(lower_margin(propagate(graph, recorded(x)), output(0) > 0.05) <= 0);
+  CHECK(certify(graph, x, output(0) > 0.05).margin > 0);
+  CHECK(certify(graph, x, output(0) > 0.091).margin <= 0);  // the least is 1 / 11
 }
 
 }  // namespace deept::test

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <map>
 #include <string>
 
 #include <deept/io/onnx/operator_model.hpp>
@@ -109,6 +110,17 @@ inline void check_side(const OperatorModel& model, const char* kind, const std::
 }
 
 }  // namespace detail::vnnlib
+
+/// The ONNX operators that a model may have, and for each whether a query in a float type may have it too.
+inline std::map<std::string, bool> supported_operators() {
+  using namespace detail::importing;
+  std::map<std::string, bool> all{{"If", true}};
+  for (const auto& entry : operators::table()) {
+    const std::string name(entry.first);
+    all[name] = rounding_of(name) != Rounds::unknown;
+  }
+  return all;
+}
 
 /// The graph that `property` asks about: between the tensors that it names, and with the model's own rounding if it
 /// declares a float type. Throws `FileError` unless its names, shapes and types are the model's.

@@ -16,10 +16,11 @@
 
 namespace deept {
 
-/// A property, with the names that its file uses. A file of version 1.0 has no tensors.
+/// A property, with the names that its file uses. A file of version 1.0 has none of them.
 struct VnnlibProperty : Property {
   std::vector<VnnlibTensor> input_tensors;
   std::vector<VnnlibTensor> output_tensors;
+  std::string network = {};
 };
 
 namespace detail::vnnlib {
@@ -36,10 +37,15 @@ class Reader {
   VnnlibProperty read() && {
     while (!tokens_.done()) read_command();
     variables_.check_complete();
-    VnnlibProperty property{
-        {variables_.count(input), variables_.count(output), {}, variables_.type(input), variables_.type(output)},
-        variables_.tensors(input),
-        variables_.tensors(output)};
+    VnnlibProperty property{{variables_.count(input),
+                             variables_.count(output),
+                             {},
+                             variables_.type(input),
+                             variables_.type(output),
+                             std::move(values_)},
+                            variables_.tensors(input),
+                            variables_.tensors(output),
+                            variables_.network()};
     Ranges common(property.inputs, {{-HUGE_VAL, 0}, {HUGE_VAL, 0}});
     narrow(common, std::exchange(always_.ends, {}));
 
@@ -48,7 +54,7 @@ class Reader {
       formulas_.append(choice, always_);
       std::sort(choice.ends.begin(), choice.ends.end());
       const auto [found, is_new] = case_of.try_emplace(std::move(choice.ends), property.cases.size());
-      if (is_new) property.cases.push_back(bounded_case(common, found->first, property.cases.size()));
+      if (is_new) property.cases.push_back(case_within(common, found->first));
       for (const auto& type : {property.input_type, property.output_type}) {
         if (!type) continue;
         for (Inequality& inequality : choice.clause) allow_for_type(inequality, *type);
@@ -92,7 +98,27 @@ class Reader {
     }
     Disjunction formula = bracketed ? formulas_.read_within_brackets() : formulas_.read();
     if (formula.size() == 1) return formulas_.append(always_, formula[0]);
+    if (read_as_values(formula)) return;
     choices_ = formulas_.join(true, std::move(choices_), std::move(formula));
+  }
+
+  /// Takes a formula that lets one input be any of a few numbers, as its range and a list. Multiplied out, twenty
+  /// inputs that are 0 or 1 would be a million boxes.
+  bool read_as_values(const Disjunction& formula) {
+    const auto is_value = [&](const Conjunction& each) {
+      const std::vector<End>& ends = each.ends;
+      const auto type = variables_.type(input);
+      return each.clause.empty() && ends.size() == 2 && ends[0].entry == formula[0].ends[0].entry &&
+             ends[1] == End{ends[0].entry, !ends[0].upper, ends[0].value, 0} && ends[0].rest == 0 &&
+             (!type || FloatFormat(*type).nearest(ends[0].value) == ends[0].value);
+    };
+    if (formula.empty() || !std::ranges::all_of(formula, is_value) || values_.contains(formula[0].ends[0].entry))
+      return false;
+    const Index entry = formula[0].ends[0].entry;
+    for (const Conjunction& each : formula) values_[entry].push_back(each.ends[0].value);
+    const auto [least, most] = std::ranges::minmax(values_[entry]);
+    formulas_.append(always_, {{{entry, false, least, 0}, {entry, true, most, 0}}, {}});
+    return true;
   }
 
   static void narrow(Ranges& ranges, const std::vector<End>& ends) {
@@ -103,19 +129,11 @@ class Reader {
     }
   }
 
-  PropertyCase bounded_case(Ranges ranges, const std::vector<End>& ends, std::size_t number) {
+  PropertyCase case_within(Ranges ranges, const std::vector<End>& ends) {
     tokens_.charge(ranges.size());
     narrow(ranges, ends);
     PropertyCase box;
-    for (Index entry = 0; entry < std::ssize(ranges); ++entry) {
-      const auto [lower, upper] = ranges[entry];
-      if (!std::isfinite(lower.first) || !std::isfinite(upper.first)) {
-        raise<FileError>(tokens_.file(), ": the input ", variables_.name({input, entry}), " has no ",
-                         std::isfinite(lower.first) ? "upper" : "lower", " bound",
-                         ends.empty() && number == 0 ? "" : concat(" in input box ", number + 1));
-      }
-      add_range(box, lower, upper, variables_.type(input));
-    }
+    for (const auto& [lower, upper] : ranges) add_range(box, lower, upper, variables_.type(input));
     return box;
   }
 
@@ -123,6 +141,7 @@ class Reader {
   Variables variables_{tokens_};
   Formulas formulas_{tokens_, variables_};
   Conjunction always_;
+  std::map<Index, std::vector<double>> values_;
   Disjunction choices_ = Formulas::constant(true);
 };
 
@@ -150,12 +169,17 @@ inline std::string assignments(Side side, const std::vector<VnnlibTensor>& tenso
 
 /// Reads a VNN-LIB file, gzipped or not. Each number of the result is the double nearest to its exact value, but
 /// the ends of a box of a float type are rounded to that type.
-/// Throws `FileError`, with the line where there is one, for bad syntax, a term that is not linear, an input without
-/// both bounds, and a file past the limits.
+/// Throws `FileError`, with the line where there is one, for bad syntax, a term that is not linear, and a file past the
+/// limits.
 inline VnnlibProperty read_vnnlib(const std::filesystem::path& path) {
   const StandardArithmetic arithmetic;
   const std::string text = detail::read_text(path, detail::vnnlib::max_bytes);
   return detail::vnnlib::Reader(text, path.string()).read();
+}
+
+/// What the file calls an input, such as `X_3` or `image[0,1,0]`.
+inline std::string name_of_input(const VnnlibProperty& property, Index input) {
+  return detail::vnnlib::name_of({detail::vnnlib::input, input}, property.input_tensors);
 }
 
 /// The lines that follow `sat`, each with its line break, in VNN-COMP's syntax for the file's version.

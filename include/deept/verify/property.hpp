@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -27,6 +28,7 @@ struct Inequality {
 using Clause = std::vector<Inequality>;
 
 /// A box of inputs, and what must not happen in it. The box is empty if a lower end exceeds its upper end.
+/// An end may be infinite.
 struct PropertyCase {
   std::vector<double> lower;
   std::vector<double> upper;
@@ -48,6 +50,8 @@ struct Property {
   /// Empty for the real numbers. If either is set, the question is about the network as it runs in its own types.
   std::optional<FloatType> input_type = {};
   std::optional<FloatType> output_type = {};
+  /// Inputs that take only some values, in every case, such as 0 and 1.
+  std::map<Index, std::vector<double>> choices = {};
 };
 
 /// An input at which a clause provably holds, and what plain inference gave on it. Both are in row-major order.

@@ -21,6 +21,7 @@ struct Verification {
   std::optional<Witness> witness = {};  ///< with `sat` alone
   bool vacuous = false;                 ///< the set of inputs is empty, so that `unsat` says nothing of the network
   bool memory_limited = false;          ///< a pass did not fit within the memory limit
+  std::optional<Index> unbounded_input = {};  ///< without an answer: an input, if any, whose range is infinite
   std::string unbounded_at = {};  ///< without an answer: the step, if any, that made a whole box's bounds infinite
 };
 

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include <deept/verify/circuit/from_graph.hpp>
 #include <deept/verify/misclassified.hpp>
 #include <deept/verify/property/graph_chain.hpp>
 #include <deept/verify/property/inquiry.hpp>
@@ -23,14 +24,21 @@ inline void check_terms(const std::vector<LinearTerm>& terms, Index size, const 
 inline void check(const Property& property, Index inputs, Index outputs) {
   require(property.inputs == inputs && property.outputs == outputs, "verify: the property has ", property.inputs,
           " inputs and ", property.outputs, " outputs, but the network has ", inputs, " and ", outputs);
+  for (const auto& [input, values] : property.choices) {
+    check_terms({{input, 0}}, inputs, "input");
+    for (const double value : values) require(std::isfinite(value), "verify: a choice of the property is ", value);
+  }
   for (const PropertyCase& one : property.cases) {
     require(std::ssize(one.lower) == inputs && std::ssize(one.upper) == inputs, "verify: a box of the property has ",
             one.lower.size(), " lower and ", one.upper.size(), " upper ends, for ", inputs, " inputs");
     require(one.inner_lower.size() == one.inner_upper.size() &&
                 (one.inner_lower.empty() || std::ssize(one.inner_lower) == inputs),
             "verify: a box of the property must have an inner end for each input, or none");
-    const Box box = outer_box(written_box(one));
-    require(box.lower.allFinite() && box.upper.allFinite(), "verify: the property's boxes must be finite");
+    const Box box = written_box(one), outer = outer_box(box);
+    require(((outer.lower.array().isFinite() || box.lower.array() == -infinity<double>) &&
+             (outer.upper.array().isFinite() || box.upper.array() == infinity<double>))
+                .all(),
+            "verify: each end of the property's boxes must be finite, or infinite away from the other");
     for (const Clause& clause : one.bad) {
       for (const Inequality& inequality : clause) {
         check_terms(inequality.inputs, inputs, "input");
@@ -40,6 +48,22 @@ inline void check(const Property& property, Index inputs, Index outputs) {
       }
     }
   }
+}
+
+/// What `property` needs of a circuit.
+inline circuit::Demand demand_of(const Property& property, const InputSet& inputs) {
+  circuit::Demand demand{inputs.expressions(property.inputs), std::vector<bool>(property.outputs), true};
+  for (const PropertyCase& one : property.cases) {
+    for (const Clause& clause : one.bad) {
+      for (const auto& [of_inputs, terms, bound, strict, error] : clause) {
+        for (const LinearTerm& term : terms) demand.wanted[term.entry] = true;
+        const bool compares = terms.size() == 2 && terms[0].coefficient == -terms[1].coefficient && of_inputs.empty() &&
+                              bound == 0 && error == 0;
+        demand.only_order = demand.only_order && (terms.empty() || compares);
+      }
+    }
+  }
+  return demand;
 }
 
 }  // namespace detail::branching
@@ -78,11 +102,21 @@ Verification verify(const N& network, const Shape& input, const Property& proper
   try {
     const auto outputs = subject.on_point(Subject<B>::Point::point(Tensor<B>::constant(input, 0)), {});
     check(property, input.size(), outputs.size());
+    subject.inputs = InputSet(property);
     if constexpr (std::same_as<N, Graph<B>>) {
       const TimeLimit limit(deadline);
-      if (!known_ranges_of(outputs).empty())  // those of a plain pass ignore their own rounding
+      const auto demand = demand_of(property, subject.inputs);
+      // Those of a plain pass ignore their own rounding.
+      if (!known_ranges_of(outputs).empty() && !demand.only_order)
         subject.known_outputs = detail::proved_outputs(network, Tensor<B>::constant(input, 0)).known;
-      if (std::any_of(property.cases.begin(), property.cases.end(), has_few_inputs)) chain = chain_of(network);
+      subject.as_circuit = detail::circuit::circuit_of(network, demand);
+      subject.on_intervals = [&network, only_order = demand.only_order](detail::IntervalList x) {
+        return graph_intervals(network, std::move(x), only_order);
+      };
+      const auto is_small = [&](const PropertyCase& one) {
+        return free_inputs(subject, one) <= detail::branching::tuning::few_inputs;
+      };
+      if (subject.inputs.tied_inputs() == 0 && std::ranges::all_of(property.cases, is_small)) chain = chain_of(network);
     }
   } catch (const Interrupted&) {
     return {Answer::timeout};

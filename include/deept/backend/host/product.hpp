@@ -7,7 +7,7 @@
 #include <xmmintrin.h>
 #endif
 
-#include <deept/backend/host/product_kernels.hpp>
+#include <deept/backend/host/dispatch.hpp>
 
 // The CPU's matrix product. Nearly all of a pass is a small matrix times a very wide one that is not in the cache.
 // Eigen's general product repacks the small one for every tile, walks the wide one by columns and clears the result
@@ -15,29 +15,21 @@
 
 namespace deept::detail {
 
-template <class T, int Bytes>
-DEEPT_INLINE void multiply_with_registers(const ProductTile<T>& tile) {
-  constexpr Index rows_worth_transposing = 128;
-  const MatrixProduct<T>& p = tile.product;
-  if (p.transpose_b && p.rows < rows_worth_transposing && p.depth >= Registers<T, Bytes>::lanes) {
-    DotKernel<T, Bytes>(tile).multiply();
-  } else {
-    PanelKernel<T, Bytes>(tile).multiply();
-  }
-}
+template <class T>
+struct TileKernel {
+  const ProductTile<T>& tile;
 
-#if defined(__x86_64__) && !defined(__AVX512F__)
-template <class T>
-[[gnu::target("avx512f,fma")]] void multiply_with_avx512(const ProductTile<T>& tile) {
-  multiply_with_registers<T, 64>(tile);
-}
-#endif
-#if defined(__x86_64__) && !defined(__AVX2__)
-template <class T>
-[[gnu::target("avx2,fma")]] void multiply_with_avx2(const ProductTile<T>& tile) {
-  multiply_with_registers<T, 32>(tile);
-}
-#endif
+  template <int Bytes>
+  DEEPT_INLINE void run() const {
+    constexpr Index rows_worth_transposing = 128;
+    const MatrixProduct<T>& p = tile.product;
+    if (p.transpose_b && p.rows < rows_worth_transposing && p.depth >= Registers<T, Bytes>::lanes) {
+      DotKernel<T, Bytes>(tile).multiply();
+    } else {
+      PanelKernel<T, Bytes>(tile).multiply();
+    }
+  }
+};
 
 /// While this lives, float32 numbers below 1e-38 count as 0. A saturated softmax makes many, and on Intel's CPUs each
 /// costs as much as a hundred others. Float64 keeps them, as rigorous arithmetic assumes.
@@ -56,19 +48,7 @@ struct WithoutSubnormals {
 template <class T>
 void multiply_tile(const ProductTile<T>& tile) {
   [[maybe_unused]] const std::conditional_t<sizeof(T) == 4, WithoutSubnormals, std::false_type> guard{};
-#if defined(__x86_64__) && !defined(__AVX512F__)
-  if (__builtin_cpu_supports("avx512f")) return multiply_with_avx512(tile);
-#endif
-#if defined(__x86_64__) && !defined(__AVX2__)
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return multiply_with_avx2(tile);
-#endif
-#if defined(__AVX512F__)
-  multiply_with_registers<T, 64>(tile);
-#elif defined(__AVX2__)
-  multiply_with_registers<T, 32>(tile);
-#else
-  multiply_with_registers<T, 16>(tile);
-#endif
+  run_with_widest_registers(TileKernel<T>{tile});
 }
 
 /// A batch of products, with no look at the clock.

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 #include <vector>
 
 #include <deept/backend/rounding/interval.hpp>
@@ -33,6 +35,24 @@ IntervalList intervals_of(const AffineForm<B>& x) {
   return intervals;
 }
 
+/// How many binary digits it takes to write all `numbers` in fixed point. Infinite if a product of one could leave the
+/// range of normal numbers.
+template <class Numbers>
+double bits_spanned(const Numbers& numbers) {
+  constexpr int widest_exponent = 400, digits = std::numeric_limits<double>::digits;
+  int highest = -widest_exponent, lowest = widest_exponent;
+  for (const double number : numbers) {
+    if (number == 0) continue;
+    int exponent = 0;
+    const double fraction = std::frexp(std::abs(number), &exponent);
+    if (!std::isfinite(number) || std::abs(exponent) > widest_exponent) return infinity<double>;
+    highest = std::max(highest, exponent);
+    lowest = std::min(lowest,
+                      exponent - digits + std::countr_zero(static_cast<std::uint64_t>(std::ldexp(fraction, digits))));
+  }
+  return std::max(highest - lowest, 0);
+}
+
 /// The result of one node, given those of all before it.
 template <Backend B>
 class IntervalNode {
@@ -60,7 +80,7 @@ class IntervalNode {
   IntervalList operator()(op::Linear) const {
     constexpr Index most_products = Index{1} << 22;  // more would take long here, and are never all exact
     const Index outputs = node_.shape.columns(), inputs = std::ssize(weight_) / outputs;
-    if (node_.shape.size() * inputs > most_products) return by_transformer();
+    if (node_.shape.size() * inputs > most_products) return sums(inputs);
     return each([&](Index e) {
       Interval sum;
       for (Index k = 0; k < inputs; ++k)
@@ -68,6 +88,8 @@ class IntervalNode {
       return sum;
     });
   }
+
+  IntervalList operator()(const op::Convolve&) const { return sums(std::ssize(weight_) / node_.shape[0]); }
 
   IntervalList operator()(const op::Activate&) const {
     if (!node_.is_relu()) return by_transformer();
@@ -137,6 +159,17 @@ class IntervalNode {
     return result;
   }
 
+  /// A layer whose sums have at most so many `terms`. In a binarised network none is rounded, and some are exactly 0.
+  IntervalList sums(Index terms) const {
+    Eigen::VectorXd x(operand().size());
+    for (Index e = 0; e < x.size(); ++e)
+      x[e] = operand()[e].low == operand()[e].high ? operand()[e].low : not_a_number<double>;
+    const double bits = bits_spanned(x) + bits_spanned(weight_) + std::log2(terms);
+    if (!node_.has_exact_weight || !(bits < std::numeric_limits<double>::digits)) return by_transformer();
+    const auto y = apply_node<B>(node_, {{nodes_[node_.operands[0]].shape, to_buffer<B>(x)}}).centre.to_host();
+    return each([&](Index e) { return Interval{y[e]}; });
+  }
+
   IntervalList by_transformer() const {
     std::vector<AffineForm<B>> operands;
     for (const Index from : node_.operands) operands.push_back(form_holding<B>(values_[from], nodes_[from].shape));
@@ -150,13 +183,15 @@ class IntervalNode {
 };
 
 /// Holds the outputs of a float64 `graph` for all inputs in `input`. Each linear layer widens it about tenfold.
+/// If `only_order` matters, they may be those before a final softmax.
 template <Backend B>
-IntervalList graph_intervals(const Graph<B>& graph, IntervalList input) {
+IntervalList graph_intervals(const Graph<B>& graph, IntervalList input, bool only_order = false) {
   const auto& nodes = nodes_of(graph);
   const std::vector<Index> last_reader = last_readers(nodes);
   std::vector<IntervalList> values{std::move(input)};
   for (Index i = 1; i < std::ssize(nodes); ++i) {
     check_time_limit();
+    if (only_order && is_final_softmax(nodes, i)) return std::move(values[nodes[i].operands[0]]);
     IntervalList result = std::visit(IntervalNode<B>(nodes, i, values), nodes[i].operation);
     values.push_back(std::move(result));
     for (const Index operand : nodes[i].operands) {

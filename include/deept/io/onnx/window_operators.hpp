@@ -52,10 +52,10 @@ inline Window window_of(Call& call, const Dims& size, const Shape& operand) {
 
 /// A node that slides over `x`, and gives `channels` for each member of the batch.
 inline Value slid(Builder& graph, const Value& x, const Operation& operation, const Window& window, Index channels,
-                  Numbers weight = nullptr) {
+                  Numbers weight = nullptr, bool has_exact_weight = false) {
   Value y{windowed(window, channels_first(x)).with(0, channels).extents(), x.type};
   y.dims.insert(y.dims.begin(), x.dims[0]);
-  return y.from(graph.add(operation, {node_of(graph, x)}, y.shape(), std::move(weight)));
+  return y.from(graph.add(operation, {node_of(graph, x)}, y.shape(), std::move(weight), has_exact_weight));
 }
 
 /// With the bias of `call`.
@@ -65,8 +65,8 @@ inline Value convolved(Call& call, const Value& x, const Value& weight, const Wi
   check_convolution(operand.with(0, x.dims[1]), weight.shape(), window, groups);
   // The members of a batch are further groups.
   const Value repeated = expanded(call.graph, reshaped(weight, {weight.size()}), {batch, weight.size()});
-  Value y =
-      slid(call.graph, x, op::Convolve{operand, window, batch * groups}, window, weight.dims[0], repeated.numbers);
+  Value y = slid(call.graph, x, op::Convolve{operand, window, batch * groups}, window, weight.dims[0], repeated.numbers,
+                 weight.error == 0);
   if (!call.has(2)) return y;
   Dims each_channel(y.rank() - 1, 1);
   each_channel[0] = weight.dims[0];

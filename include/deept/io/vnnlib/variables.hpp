@@ -75,6 +75,7 @@ class Variables {
   const std::vector<VnnlibTensor>& tensors(Side side) const { return tensors_[side]; }
   /// Empty for the real numbers.
   std::optional<FloatType> type(Side side) const { return types_[side]; }
+  const std::string& network() const { return network_; }
   std::string name(Variable variable) const { return name_of(variable, tensors_[variable.side]); }
 
   /// What follows `declare-const`.
@@ -95,7 +96,7 @@ class Variables {
     tokens_.require(places_.empty(), "a query about several networks is not supported");
     tokens_.require(count(input) + count(output) == 0, "declare-network cannot be mixed with declare-const");
     if (tokens_.at("(")) tokens_.refuse(tokens_.take(), "the network's name");
-    tokens_.take();
+    network_ = tokens_.take();
     do {
       tokens_.expect("(");
       const std::string_view kind = tokens_.take();
@@ -198,6 +199,7 @@ class Variables {
   }
 
   Tokens& tokens_;
+  std::string network_;
   std::array<std::vector<bool>, 2> declared_;
   std::array<std::vector<VnnlibTensor>, 2> tensors_;
   std::array<std::optional<FloatType>, 2> types_;

@@ -9,6 +9,7 @@
 #include <deept/backend/host/order.hpp>
 #include <deept/domain/maps/contract.hpp>
 #include <deept/verify/attempts/narrowing.hpp>
+#include <deept/verify/attempts/second_opinion.hpp>
 #include <deept/verify/margin.hpp>
 #include <deept/verify/network.hpp>
 #include <deept/verify/radius_search.hpp>
@@ -17,20 +18,38 @@
 
 namespace deept::detail {
 
+namespace tuning {
+/// Over the number of margins: how many get a backward pass. That is all of a thousand, and a few of a vocabulary's.
+inline constexpr Index most_rival_work = Index{1} << 20;
+}  // namespace tuning
+
 /// A region, and a pass from any part of it. Hiding the network and the norm lets all that follows be compiled once for
 /// a backend.
 template <Backend B>
 struct Task {
   AffineForm<B> region;
   std::function<Ranged<B>(AffineForm<B>, const Schedule&)> pass;
+  /// The network, unless it cannot be traced.
+  std::function<std::optional<Graph<B>>(const Schedule&)> graph = nullptr;
+  /// What the margins mean, once a pass has settled that.
+  std::shared_ptr<const std::optional<MarginPlan>> plan = nullptr;
 };
 
 /// The task whose pass ends at the outputs of `network`, to which it refers.
 template <Network N, Zonotope Z>
 Task<BackendOf<Z>> task_of(const N& network, const Z& region) {
-  return {form_of(region), [&network](AffineForm<BackendOf<Z>> part, const Schedule& schedule) {
-            return ranged(propagate_traced(network, Z(std::move(part)), schedule));
-          }};
+  using B = BackendOf<Z>;
+  const auto pass = [&network](AffineForm<B> part, const Schedule& schedule) {
+    return ranged(propagate_traced(network, Z(std::move(part)), schedule));
+  };
+  const auto graph = [&network, shape = region.shape()](const Schedule& schedule) -> std::optional<Graph<B>> {
+    if constexpr (std::same_as<N, Graph<B>>) {
+      return network;
+    } else {
+      return trace<Z>([&](Z z) { return steps_of(network, std::move(z), schedule); }, shape, schedule);
+    }
+  };
+  return {form_of(region), pass, graph};
 }
 
 /// The task that goes on to the margins of `claim`, to which it refers. Its first pass settles what each margin means.
@@ -43,7 +62,7 @@ Task<B> with_margins(Task<B> task, const Claim& claim) {
     if (!*plan) plan->emplace(formula_of(claim, y.form.shape), to_vector(y.form.centre));
     return (**plan)(y);
   };
-  return {std::move(task.region), to_margins};
+  return {std::move(task.region), to_margins, std::move(task.graph), plan};
 }
 
 /// Margin `k` on the region, and then on what is left of it after each narrowing in turn.
@@ -83,8 +102,9 @@ Attempt rule_out_rivals(const Task<B>& task, const Ranged<B>& margins, Schedule 
   const Eigen::VectorXd lower = lower_ends(margins);
   if (!can_narrow(task.region) || main_input(margins.form) != main_input(task.region)) schedule.narrowings = 0;
   Attempt all{infinity<double>, infinity<double>, 1};
+  Index turns = tuning::most_rival_work / lower.size() + 1;
   for (const Index k : ascending_order(lower.size(), [&](Index rival) { return lower[rival]; })) {
-    if (all.margin <= 0 || lower[k] >= all.margin) {
+    if (all.margin <= 0 || lower[k] >= all.margin || turns-- == 0) {
       all.margin = std::min(all.margin, lower[k]);
       break;
     }
@@ -110,7 +130,7 @@ bool was_reduced(const AffineForm<B>& x) {
   return std::any_of(x.blocks.begin(), x.blocks.end(), [](const Block<B>& block) {
     const auto& origins = block.layout.lists().origins();
     return std::any_of(origins.begin(), origins.end(),
-                       [](const OriginPtr& origin) { return origin->label == "reduction"; });
+                       [](const OriginPtr& origin) { return !origin->merged_from.empty(); });
   });
 }
 
@@ -151,9 +171,28 @@ double first_fall(const Task<B>& task, const Schedule& schedule) {
   return to_vector(radii(contract(region, gradient, Contraction::row_major(1, 1, region.size(), 1), {1})))[0];
 }
 
+/// `made`, or if that failed on a box, what a circuit makes of the same margins.
+template <Backend B>
+Attempt tried_again(const Task<B>& task, const Schedule& schedule, Attempt made) {
+  const Blocks<B>& blocks = task.region.blocks;
+  const bool is_box = blocks.size() == 1 && is_diagonal(blocks[0]);
+  if (made.margin > 0 || made.interrupted || !is_box || !task.plan || !*task.plan || !(*task.plan)->has_only_sums())
+    return made;
+  try {
+    if (schedule.interrupted && schedule.interrupted()) throw Interrupted();
+    const auto graph = task.graph(schedule);
+    return graph ? with_second_opinion(made, *graph, task.region, (*task.plan)->sums()) : made;
+  } catch (const Interrupted&) {
+    made.interrupted = true;
+    return made;
+  } catch (const MemoryError&) {
+    return made;
+  }
+}
+
 template <Backend B>
 Attempt attempt(const Task<B>& task, const Schedule& schedule) {
-  if (schedule.defaults.method == Method::tight) return tight_attempt(task, schedule);
+  if (schedule.defaults.method == Method::tight) return tried_again(task, schedule, tight_attempt(task, schedule));
   const double margin = least_entry(task.pass(task.region, schedule));
   return {margin, margin, 1};
 }

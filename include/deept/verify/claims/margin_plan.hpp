@@ -76,6 +76,10 @@ class MarginPlan {
     for (const Formula& condition : conditions) place(condition, top);
   }
 
+  /// Whether the margins are the `sums` themselves.
+  bool has_only_sums() const { return runs_.empty(); }
+  const std::vector<LinearSum>& sums() const { return sums_; }
+
   template <Backend B>
   Ranged<B> operator()(const Ranged<B>& outputs) const {
     Ranged<B> x = sums_of(outputs, sums_, &Interval::low);

@@ -126,4 +126,18 @@ inline Eigen::VectorXd best_shares(const std::vector<Plane>& planes, const Box& 
   return shares;
 }
 
+/// The multiple of `constraint`, not negative, whose sum with `base` has nearly the highest least value over `box`.
+inline double best_multiplier(const Plane& base, const Plane& constraint, const Box& box) {
+  const Eigen::VectorXd widths = box.upper - box.lower;
+  const double scale = base.slope.cwiseAbs().dot(widths) / constraint.slope.cwiseAbs().dot(widths);
+  if (!std::isfinite(scale + constraint.offset)) return 0;
+  double t = 0;
+  for (int halving = 1; halving <= tuning::share_halvings; ++halving) {
+    const double next = t + 1.0 / (1 << halving);
+    const Plane sum{base.slope + scale * next / (1 - next) * constraint.slope, 0};
+    if (constraint.slope.dot(lowest_corner(sum, box)) + constraint.offset > 0) t = next;
+  }
+  return scale * t / (1 - t);
+}
+
 }  // namespace deept::detail::branching

@@ -7,27 +7,34 @@
 #include <random>
 #include <vector>
 
+#include <deept/verify/property/batch_attack.hpp>
 #include <deept/verify/property/violation.hpp>
 
 namespace deept::detail::branching {
 
 namespace tuning {
-inline constexpr double last_step = 0.01;  ///< as a share of the first
-inline constexpr int suspect_steps = 24;   ///< from a point that seems to be a witness
+inline constexpr int suspect_steps = 24;  ///< from a point that seems to be a witness
 inline constexpr double suspect_pace = 0.02;
+inline constexpr Index batches_a_round = 2;
+inline constexpr Index work_for_samples = Index{1} << 21;  ///< products for each column
+inline constexpr Index most_samples = 32;
+inline constexpr Index work_for_wide_batch = Index{1} << 21;  ///< past this, a batch has few columns
 }  // namespace tuning
 
 /// A box, with shrinking steps by the signs of the slope.
 class BoxRegion final : public AttackRegion {
  public:
-  explicit BoxRegion(Box box) : box_(std::move(box)) {}
+  /// Refers to `set`.
+  BoxRegion(Box box, const InputSet& set) : box_(std::move(box)), set_(set) {}
 
-  Eigen::VectorXd centre() const override { return box_.nearest(box_.centre()); }
+  const Box& box() const { return box_; }
+
+  Eigen::VectorXd centre() const override { return set_.nearest(box_.centre(), box_); }
 
   Descent random_descent(int steps, std::mt19937& random) const override {
     Eigen::VectorXd x = box_.centre();
     for (Index i = 0; i < x.size(); ++i) x[i] += box_.radius(i) * std::uniform_real_distribution<>(-1, 1)(random);
-    return {box_.nearest(x), steps};
+    return {set_.nearest(x, box_), steps};
   }
 
   Eigen::VectorXd step(const Descent& descent, int k, const Eigen::VectorXd& x,
@@ -35,11 +42,12 @@ class BoxRegion final : public AttackRegion {
     const double length = descent.pace * std::pow(tuning::last_step, static_cast<double>(k) / descent.steps);
     Eigen::VectorXd next = x;
     for (Index i = 0; i < x.size(); ++i) next[i] -= length * box_.radius(i) * ((slope[i] > 0) - (slope[i] < 0));
-    return box_.nearest(next);
+    return set_.nearest(next, box_);
   }
 
  private:
   Box box_;
+  const InputSet& set_;
 };
 
 /// Looks for witnesses in one case. A descent goes on past its first violation, since a deeper one survives another
@@ -52,26 +60,37 @@ class BoxAttack {
   BoxAttack(const Subject<B>& subject, const PropertyCase& one, const std::function<bool()>& stop, unsigned seed)
       : subject_(subject),
         case_(one),
-        region_(witness_box(one)),
+        region_(witness_box(one), subject.inputs),
+        seed_(seed),
         stop_(stop),
         gradients_([&subject](auto x) { return subject.on_point(std::move(x), {}); },
                    [&stop](const auto&, const auto&) { return stop(); }, seed) {}
 
-  /// On the clauses in `open`. Throws `Interrupted` if it is stopped.
-  std::optional<Witness> search(const std::vector<Index>& open, const AttackEffort& effort) {
+  /// On the clauses in `open`, up to the deadline. Throws `Interrupted` if it is stopped.
+  std::optional<Witness> search(const std::vector<Index>& open, const AttackEffort& effort,
+                                const Deadline& deadline = Deadline::none()) {
     std::vector<const Clause*> clauses;
     for (const Index k : open) clauses.push_back(&case_.bad[k]);
+    if (subject_.as_circuit) return search_in_batches(clauses, effort, deadline);
     std::optional<Witness> found;
     gradients_.search(region_, clauses, effort, [&](const Clause& clause, const Lowest& lowest) {
       found = witness_at(clause, lowest);
       if (!found && stop_()) throw Interrupted();
-      return found.has_value();
+      return found || deadline.passed();
     });
     return found;
   }
 
   /// A witness at or near `x`, which seems to be one.
   std::optional<Witness> confirm(const Eigen::VectorXd& x) const {
+    if (subject_.as_circuit) {
+      std::vector<const Clause*> clauses;
+      for (const Clause& clause : case_.bad) clauses.push_back(&clause);
+      const auto deeper = BatchAttack(*subject_.as_circuit, subject_.inputs, 1, seed_)
+                              .descend(region_.box(), clauses, 0, x, {0, tuning::suspect_steps, tuning::suspect_pace},
+                                       Deadline::of_this_thread());
+      return deeper ? witness_of_deepest(*deeper) : std::nullopt;
+    }
     const Eigen::VectorXd y = outputs_of(subject_, x);
     for (const Clause& clause : case_.bad) {
       if (shortfall(clause, x, y) <= 0)
@@ -82,6 +101,38 @@ class BoxAttack {
   }
 
  private:
+  /// Each of the effort's starts is a round of batches.
+  std::optional<Witness> search_in_batches(const std::vector<const Clause*>& clauses, const AttackEffort& effort,
+                                           const Deadline& deadline) const {
+    const circuit::Circuit& network = *subject_.as_circuit;
+    const Index columns = ScatteredProduct::lanes * (network.work > tuning::work_for_wide_batch ? 1 : 2);
+    const auto samples = static_cast<int>(
+        std::clamp<Index>(tuning::work_for_samples / (network.work + network.size()), 1, tuning::most_samples));
+    for (int round = 0; round < effort.starts && !clauses.empty() && !deadline.passed(); ++round) {
+      std::array<std::optional<Eigen::VectorXd>, tuning::batches_a_round> suspects;
+      side_by_side(tuning::batches_a_round, true, [&](Index k) {
+        const Index batch = round * tuning::batches_a_round + k;
+        suspects[k] =
+            BatchAttack(network, subject_.inputs, columns, seed_ + static_cast<unsigned>(batch * effort.steps))
+                .descend(region_.box(), clauses, batch * columns % std::min(effort.clauses, std::ssize(clauses)),
+                         region_.centre(), {samples, effort.steps, k == 0 ? 1 : 0.25},
+                         deadline.or_sooner(Deadline::of_this_thread()));
+      });
+      for (const auto& x : suspects) {
+        if (auto witness = x ? witness_of_deepest(*x) : std::nullopt) return witness;
+      }
+      if (stop_()) throw Interrupted();
+    }
+    return std::nullopt;
+  }
+
+  std::optional<Witness> witness_of_deepest(const Eigen::VectorXd& x) const {
+    const Eigen::VectorXd y = outputs_of(subject_, x);
+    return witness_near(
+        subject_, case_,
+        *std::ranges::min_element(case_.bad, {}, [&](const Clause& each) { return shortfall(each, x, y); }), x);
+  }
+
   std::optional<Witness> witness_at(const Clause& clause, const Lowest& lowest) const {
     return lowest.shortfall > 0 ? std::nullopt : witness_near(subject_, case_, clause, lowest.x);
   }
@@ -89,6 +140,7 @@ class BoxAttack {
   const Subject<B>& subject_;
   const PropertyCase& case_;
   BoxRegion region_;
+  unsigned seed_;
   const std::function<bool()>& stop_;
   GradientAttack<B> gradients_;
 };

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
+#include <deque>
 #include <functional>
 #include <utility>
 #include <vector>
@@ -9,12 +11,11 @@
 #include <deept/verify/property/narrower.hpp>
 #include <deept/verify/search/branch_search.hpp>
 
-// Branching on the inputs of one case of a property (docs/vnnlib.md).
+// Branching on the inputs of a property (docs/vnnlib.md).
 
 namespace deept::detail::branching {
 
 namespace tuning {
-inline constexpr Index parts_per_task = 8;                 ///< which one thread narrows in a row
 inline constexpr Index numbers_in_order = Index{1} << 23;  ///< in all the parts that are kept in order
 inline constexpr Index numbers_per_part = 32;              ///< beside its vectors
 }  // namespace tuning
@@ -29,68 +30,72 @@ inline void note_progress(Branch<Part>& branch) {
 class InputSplits final : public BranchSplits<Part> {
  public:
   std::vector<Part> split(Part part) const override {
-    if (part.open.empty() || part.cut < 0) return {};
+    if (part.open.empty()) return {};
+    std::vector<Part> parts;
+    for (const Inheritance& each : std::exchange(part.cases, {})) parts.emplace_back(part).inherited = each;
+    if (!parts.empty() || part.cut < 0) return parts;
     const Index cut = part.cut;
     const double middle = part.box.centre(cut);
-    std::vector<Part> halves;
-    halves.emplace_back(part).box.upper[cut] = middle;
-    halves.emplace_back(std::move(part)).box.lower[cut] = middle;
-    return halves;
+    parts.emplace_back(part).box.upper[cut] = middle;
+    parts.emplace_back(std::move(part)).box.lower[cut] = middle;
+    return parts;
   }
 };
 
+/// Narrows a batch of parts, of any cases, on all threads.
 class NarrowingBounds final : public BranchBounds<Part, Witness> {
  public:
-  using Confirm = std::function<std::optional<Witness>(const std::vector<Eigen::VectorXd>& suspects)>;
+  using Confirm = std::function<std::optional<Witness>(const Suspect&)>;
 
-  /// `make_narrower` is called from several threads.
-  NarrowingBounds(std::function<Narrower()> make_narrower, Confirm confirm)
-      : make_narrower_(std::move(make_narrower)), confirm_(std::move(confirm)) {}
+  /// `make_narrower` is called once for each thread, if they are `shared`.
+  NarrowingBounds(std::function<Narrower()> make_narrower, Confirm confirm, bool shared)
+      : make_narrower_(std::move(make_narrower)), confirm_(std::move(confirm)), shared_(shared) {}
+
+  Narrower& first() { return of_thread(0); }
 
   std::optional<Witness> tighten(std::span<Branch<Part>> batch) override {
-    const Index size = std::ssize(batch), tasks = (size + tuning::parts_per_task - 1) / tuning::parts_per_task;
-    std::vector<std::vector<Eigen::VectorXd>> suspects(tasks);
-    side_by_side(tasks, true, [&](Index task) {
-      Narrower narrower = make_narrower_();
-      for (Index k = task; k < size; k += tasks) {
-        narrower.narrow(batch[k].part);
+    const Index size = std::ssize(batch), threads = shared_ ? std::clamp<Index>(size, 1, thread_count()) : 1;
+    of_thread(threads - 1);
+    std::vector<std::vector<Suspect>> suspects(size);
+    const Index run = size > 2 * threads ? 2 : 1;
+    std::atomic<Index> next = 0;
+    side_by_side(threads, true, [&](Index thread) {
+      // Both halves of a box go to one thread, which then works out only what differs between them.
+      for (Index k = next.fetch_add(run); k < size; k = (k + 1) % run != 0 ? k + 1 : next.fetch_add(run)) {
+        narrowers_[thread].narrow(batch[k].part);
         note_progress(batch[k]);
+        suspects[k] = std::exchange(narrowers_[thread].suspects, {});
       }
-      suspects[task] = std::move(narrower.suspects);
     });
     for (const auto& some : suspects) {
-      if (auto found = confirm_(some)) return found;
+      if (auto found = confirm(some)) return found;
+    }
+    return std::nullopt;
+  }
+
+  std::optional<Witness> confirm(const std::vector<Suspect>& suspects) const {
+    for (const Suspect& suspect : suspects) {
+      if (auto found = confirm_(suspect)) return found;
     }
     return std::nullopt;
   }
 
  private:
+  Narrower& of_thread(Index thread) {
+    while (std::ssize(narrowers_) <= thread) narrowers_.push_back(make_narrower_());
+    return narrowers_[thread];
+  }
+
   std::function<Narrower()> make_narrower_;
   Confirm confirm_;
+  bool shared_;
+  std::deque<Narrower> narrowers_;
 };
 
-/// The search of one case, from a `root` that has been narrowed. `searches` of these may share the memory.
-struct CaseSearch {
-  CaseSearch(const PropertyCase& one, NarrowingBounds its_bounds, Part root, Index batch, Index searches)
-      : subject(one),
-        bounds(std::move(its_bounds)),
-        search(bounds, splits, {.batch = batch, .room = tuning::numbers_in_order / searches / numbers_in(root)}) {
-    Branch<Part> branch{std::move(root)};
-    note_progress(branch);
-    search.start(std::move(branch));
-  }
-  CaseSearch(const CaseSearch&) = delete;
-  CaseSearch& operator=(const CaseSearch&) = delete;
-
-  static Index numbers_in(const Part& part) {
-    return tuning::numbers_per_part + 2 * part.box.size() + std::ssize(part.open) +
-           (part.inherited ? part.inherited->size() : 0);
-  }
-
-  const PropertyCase& subject;
-  NarrowingBounds bounds;
-  InputSplits splits;
-  BranchSearch<Part, Witness> search;
-};
+/// How many parts like this one a search may keep in order.
+inline Index room_for(const Part& part) {
+  return tuning::numbers_in_order / (tuning::numbers_per_part + 2 * part.box.size() + std::ssize(part.open) +
+                                     (part.inherited ? part.inherited->size() : 0));
+}
 
 }  // namespace deept::detail::branching

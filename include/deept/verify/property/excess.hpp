@@ -62,6 +62,25 @@ inline Objective objective_of(const Clause& clause, const Eigen::VectorXd& share
   return sum;
 }
 
+/// Shares for `objective_of`, given a plane below each excess. An inequality on inputs alone only supports the others:
+/// by itself it would give a bound that is near 0, and says nothing of the network.
+inline Eigen::VectorXd shares_for(const Clause& clause, const std::vector<Plane>& planes, const Box& box) {
+  std::vector<Index> of_outputs, of_inputs;
+  for (Index k = 0; k < std::ssize(clause); ++k) (clause[k].outputs.empty() ? of_inputs : of_outputs).push_back(k);
+  if (of_outputs.empty() || of_inputs.empty()) return best_shares(planes, box);
+  std::vector<Plane> main;
+  for (const Index k : of_outputs) main.push_back(planes[k]);
+  Eigen::VectorXd shares = Eigen::VectorXd::Zero(std::ssize(clause));
+  shares(of_outputs) = best_shares(main, box);
+  Plane sum{Eigen::VectorXd::Zero(box.size()), 0};
+  for (const Index k : of_outputs) sum.slope += shares[k] * planes[k].slope;
+  for (const Index k : of_inputs) {
+    shares[k] = best_multiplier(sum, planes[k], box);
+    sum.slope += shares[k] * planes[k].slope;
+  }
+  return shares;
+}
+
 /// The box as it was written.
 inline Box written_box(const PropertyCase& one) {
   const Index size = std::ssize(one.lower);

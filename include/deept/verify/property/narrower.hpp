@@ -9,6 +9,7 @@
 #include <deept/backend/time_limit.hpp>
 #include <deept/domain/storage/known_ranges.hpp>
 #include <deept/verify/property/box_bounds.hpp>
+#include <deept/verify/property/input_set.hpp>
 
 namespace deept::detail::branching {
 
@@ -20,39 +21,97 @@ inline constexpr double tie_errors = 4;  ///< times the error of its numbers
 inline constexpr double tie_noises = 3;  ///< times a runtime's rounding
 }  // namespace tuning
 
+/// Whether the outputs' known ranges rule it out. Unlike a bound, they settle a tie, as at the limit of a clip.
+inline bool is_out_of_range(const Clause& clause, const KnownRanges& known) {
+  return !known.empty() && std::ranges::any_of(clause, [&](const Inequality& inequality) {
+    Interval excess = Interval{-inequality.bound}.widened_by(inequality.error);
+    for (const auto& term : inequality.outputs)
+      excess = sum_of_ranges(excess, scaled_range(term.coefficient, known[term.entry], inequality.error));
+    return inequality.inputs.empty() && (inequality.strict ? excess.low >= 0 : excess.low > 0);
+  });
+}
+
 /// A box, and the clauses that may still hold in it.
 struct Part {
+  const PropertyCase* of;
   Box box;
   std::vector<Index> open;
   Inheritance inherited = nullptr;
   double shortfall = infinity<double>;  ///< of the point that came nearest to a violation
   Index cut = -1;                       ///< the input that is most to blame, if any is free
+  std::vector<Inheritance> cases = {};  ///< to split it into, in place of halves
+  bool is_finite = true;                ///< its outputs were bounded
   bool has_tie = false;                 ///< a clause was dropped that no halving would rule out
 };
 
-/// Narrows the parts of one case. For one thread.
+/// A point of a case at which a clause seems to hold.
+struct Suspect {
+  const PropertyCase* of;
+  Eigen::VectorXd x;
+};
+
+/// Narrows parts, one at a time. It refers to what it is given, and is for one thread.
 class Narrower {
  public:
-  Narrower(const PropertyCase& one, std::unique_ptr<BoxBounds> bounds, KnownRanges known_outputs)
-      : clauses_(one.bad), written_(witness_box(one)), bounds_(std::move(bounds)), known_(std::move(known_outputs)) {}
+  Narrower(std::unique_ptr<BoxBounds> bounds, const InputSet& inputs, const KnownRanges& known_outputs)
+      : bounds_(std::move(bounds)), inputs_(inputs), known_(known_outputs) {}
 
   /// Drops the clauses that cannot hold in `part`, and shrinks its box around where the others can.
   /// Throws `Interrupted` past the time limit.
   void narrow(Part& part) {
+    if (!inputs_.shrink(part.box)) return part.open.clear();
     part.inherited = bounds_->enter(part.box, part.inherited);
+    drop_and_shrink(part);
+  }
+
+  /// The same again, with tighter bounds if there are any, in up to `share` of the time that is left.
+  void narrow_closely(Part& part, double share) {
+    const Inheritance closer = bounds_->enter_closely(part.box, part.inherited, share);
+    if (!closer) return;
+    part.inherited = closer;
+    drop_and_shrink(part);
+  }
+
+  /// Drops the clauses of the part just narrowed that branching on neurons rules out, up to the first that it does not.
+  /// `is_violation` is shown each point at which one seems to hold, and may end this.
+  void branch_on_neurons(Part& part, const Deadline& deadline,
+                         const std::function<bool(const Suspect&)>& is_violation) {
+    while (!part.open.empty()) {
+      const Clause& clause = case_->bad[part.open.back()];
+      if (clause.empty()) return;
+      std::vector<Objective> excesses = excesses_of(clause, entered_);
+      const Eigen::VectorXd shares = shares_for(clause, bounds_->planes_below(excesses), entered_);
+      if (excesses.size() == 1) excesses.clear();  // that one is the objective
+      const auto inspect = [&](const Eigen::VectorXd& x) {
+        return try_point(clause, x) <= 0 && is_violation(suspects.back());
+      };
+      if (!bounds_->positive_by_neurons(objective_of(clause, shares, entered_, bounds_->output_sizes()), excesses,
+                                        deadline, inspect))
+        return;
+      part.open.pop_back();
+    }
+  }
+
+  std::vector<Suspect> suspects;
+
+ private:
+  void drop_and_shrink(Part& part) {
+    if (std::exchange(case_, part.of) != part.of) written_ = witness_box(*case_);
+    const std::vector<Clause>& clauses = case_->bad;
     part.shortfall = infinity<double>;
+    part.is_finite = bounds_->output_sizes().allFinite();
     blame_.setZero(part.box.size());
     std::optional<Box> hull;
     std::erase_if(part.open, [&](Index k) {
       check_time_limit();
-      if (std::ranges::any_of(clauses_[k], [&](const Inequality& each) { return is_out_of_range(each); })) return true;
+      if (part.is_finite && is_out_of_range(clauses[k], known_)) return true;
       Box box = part.box;
-      const auto plane = clip_to(clauses_[k], box);
+      const auto plane = clip_to(clauses[k], box);
       if (!plane) return true;
-      const double nearest = try_point(clauses_[k], lowest_corner(*plane, box)), blur = blur_of(clauses_[k], box);
-      const double noise = noise_in(clauses_[k]);
+      const double nearest = try_point(clauses[k], lowest_corner(*plane, box)), blur = blur_of(clauses[k], box);
+      const double noise = noise_in(clauses[k]);
       if (nearest <= blur + noise && least(*plane, box) >= -blur - tuning::tie_noises * noise) {
-        try_point(clauses_[k], box.centre());
+        try_point(clauses[k], box.centre());
         return part.has_tie = true;
       }
       part.shortfall = std::min(part.shortfall, nearest);
@@ -64,33 +123,7 @@ class Narrower {
     for (Index i = 0; i < hull->size(); ++i) blame_[i] *= hull->radius(i) / (part.box.radius(i) + underflow_error);
     entered_ = std::exchange(part.box, std::move(*hull));
     part.cut = most_to_blame(part.box);
-  }
-
-  /// Drops the clauses of the part just narrowed that branching on neurons rules out, up to the first that it does not.
-  void branch_on_neurons(Part& part, const Deadline& deadline) {
-    while (!part.open.empty()) {
-      const Clause& clause = clauses_[part.open.back()];
-      if (clause.empty()) return;
-      const Eigen::VectorXd shares = best_shares(planes_of(clause, entered_), entered_);
-      if (!bounds_->positive_by_neurons(objective_of(clause, shares, entered_, bounds_->output_sizes()), deadline))
-        return;
-      part.open.pop_back();
-    }
-  }
-
-  /// Of the part just narrowed.
-  bool has_finite_outputs() const { return bounds_->output_sizes().allFinite(); }
-
-  std::vector<Eigen::VectorXd> suspects;  ///< points at which a clause seems to hold
-
- private:
-  /// Whether the outputs' known ranges rule it out. Unlike a bound, they settle a tie, as at the limit of a clip.
-  bool is_out_of_range(const Inequality& inequality) const {
-    if (known_.empty() || !inequality.inputs.empty() || !has_finite_outputs()) return false;
-    Interval excess = Interval{-inequality.bound}.widened_by(inequality.error);
-    for (const auto& term : inequality.outputs)
-      excess = sum_of_ranges(excess, scaled_range(term.coefficient, known_[term.entry], inequality.error));
-    return inequality.strict ? excess.low >= 0 : excess.low > 0;
+    part.cases = bounds_->cases_of(part.inherited);
   }
 
   Index most_to_blame(const Box& box) const {
@@ -103,22 +136,22 @@ class Narrower {
     return best;
   }
 
-  std::vector<Plane> planes_of(const Clause& clause, const Box& box) {
+  std::vector<Objective> excesses_of(const Clause& clause, const Box& box) const {
     std::vector<Objective> objectives;
     for (Index k = 0; k < std::ssize(clause); ++k)
       objectives.push_back(
           objective_of(clause, Eigen::VectorXd::Unit(std::ssize(clause), k), box, bounds_->output_sizes()));
-    return bounds_->planes_below(objectives);
+    return objectives;
   }
 
   /// Shrinks `box` around where `clause` can hold, and returns the best plane. Empty if that is nowhere.
   std::optional<Plane> clip_to(const Clause& clause, Box& box) {
     if (clause.empty()) return Plane{Eigen::VectorXd::Zero(box.size()), -1};
-    const std::vector<Plane> planes = planes_of(clause, box);
+    const std::vector<Plane> planes = bounds_->planes_below(excesses_of(clause, box));
     for (const Plane& plane : planes) {
       if (!clip(box, plane)) return std::nullopt;
     }
-    const Objective objective = objective_of(clause, best_shares(planes, box), box, bounds_->output_sizes());
+    const Objective objective = objective_of(clause, shares_for(clause, planes, box), box, bounds_->output_sizes());
     Plane tuned = bounds_->tuned_plane(objective, box, blame_);
     if (!clip(box, tuned)) return std::nullopt;
     return tuned;
@@ -126,9 +159,9 @@ class Narrower {
 
   /// Returns the shortfall there.
   double try_point(const Clause& clause, const Eigen::VectorXd& point) {
-    const Eigen::VectorXd x = written_.nearest(point);
+    const Eigen::VectorXd x = inputs_.nearest(point, written_);
     const double lacking = shortfall(clause, x, bounds_->outputs_at(x));
-    if (lacking <= 0) suspects.push_back(x);
+    if (lacking <= 0) suspects.push_back({case_, x});
     return lacking;
   }
 
@@ -156,10 +189,11 @@ class Narrower {
     return std::isfinite(largest) ? largest : 0;
   }
 
-  const std::vector<Clause>& clauses_;
+  const PropertyCase* case_ = nullptr;
   Box written_;
   std::unique_ptr<BoxBounds> bounds_;
-  KnownRanges known_;
+  const InputSet& inputs_;
+  const KnownRanges& known_;
   Box entered_;
   Eigen::VectorXd blame_;
 };

@@ -7,6 +7,7 @@
 #include <deept/transformers/reshape.hpp>
 #include <deept/verify/attacks/gradient_attack.hpp>
 #include <deept/verify/certify.hpp>
+#include <deept/verify/property/input_set.hpp>
 
 namespace deept::detail::branching {
 
@@ -28,18 +29,25 @@ struct Subject {
     on_point = pass;
     on_region = pass;
     if constexpr (std::same_as<N, Graph<B>>) {
-      on_intervals = [&network](IntervalList x) { return graph_intervals(network, std::move(x)); };
+      is_defined_everywhere =
+          !network.types().inference && std::ranges::all_of(nodes_of(network), [](const Node<B>& node) {
+            return node.is_affine() ||
+                   node.template is<op::Activate, op::Softmax, op::MaxPool, op::Product, op::GeluLinear>();
+          });
       covers_runtime_rounding = network.types().inference.has_value();
     }
   }
 
   std::function<Point(Point, const Schedule&)> on_point;
   std::function<Region(Region, const Schedule&)> on_region;
-  std::function<IntervalList(IntervalList)> on_intervals;  ///< empty unless the network is a graph
+  std::function<IntervalList(IntervalList)> on_intervals;  ///< of a graph: its outputs, or numbers that compare alike
   KnownRanges known_outputs;                               ///< whatever the input, wherever they are defined
+  InputSet inputs;
+  std::optional<circuit::Circuit> as_circuit;  ///< for those inputs, and the outputs that the property names
   FloatType input_type;
   bool takes_only_its_type = false;  ///< no other number is an input, as opposed to being rounded on the way in
   bool covers_runtime_rounding = false;
+  bool is_defined_everywhere = false;
 };
 
 template <Backend B>

@@ -46,13 +46,17 @@ inline IntervalList true_point_at(const Eigen::VectorXd& x, const PropertyCase& 
 template <Backend B>
 std::optional<Witness> confirmed_at(const Subject<B>& subject, const PropertyCase& one, const Clause& clause,
                                     const Eigen::VectorXd& x) {
+  constexpr Index many_gates = 4096;
   const Eigen::VectorXd y = outputs_of(subject, x);
-  if (!y.allFinite() || shortfall(clause, x, y) > 0) return std::nullopt;
+  if (!y.allFinite() || !subject.inputs.allows_values(x) || shortfall(clause, x, y) > 0) return std::nullopt;
   const IntervalList point = true_point_at(x, one);
   const auto holds_for = [&](const IntervalList& outputs) {
     return std::ranges::all_of(clause, [&](const Inequality& each) { return surely_holds(each, point, outputs); });
   };
-  if (!(subject.on_intervals && holds_for(subject.on_intervals(point))) && !holds_for(enclosed_outputs(subject, point)))
+  // What an interval leaves open at a jump, a zonotope does too, with a symbol for each entry.
+  const bool jumps = subject.as_circuit && subject.as_circuit->has_jumps() && subject.as_circuit->size() > many_gates;
+  if (!(subject.on_intervals && holds_for(subject.on_intervals(point))) &&
+      (jumps || !holds_for(enclosed_outputs(subject, point))))
     return std::nullopt;
   return Witness{{x.begin(), x.end()}, {y.begin(), y.end()}};
 }

@@ -59,14 +59,15 @@ class ZonotopeBounds final : public BoxBounds {
   }
 
   Plane tuned_plane(const Objective& objective, const Box&, Eigen::VectorXd& blame) override {
-    if (positive_by_neurons(objective, Deadline(0))) return level(2 * underflow_error);
+    if (positive_by_neurons(objective, {}, Deadline(0), nullptr)) return level(2 * underflow_error);
     Plane plane = planes_below({objective})[0];
     if (std::isfinite(plane.offset)) add_blame(plane, blame);
     return plane;
   }
 
   /// Positive here means above `2 underflow_error`, so that a level plane can say so.
-  bool positive_by_neurons(const Objective& objective, const Deadline& deadline) override {
+  bool positive_by_neurons(const Objective& objective, const std::vector<Objective>&, const Deadline& deadline,
+                           const Inspect&) override {
     if (!is_finite(objective)) return false;
     const AffineForm<B> value = value_of(objective);
     if (!value.history || value.blocks.empty()) return false;

@@ -1,0 +1,78 @@
+// Properties whose inputs are not just a box.
+
+#include "property/networks.hpp"
+
+namespace deept::test::input_set_tests {
+
+inline Clause with_equality(Clause clause, std::vector<LinearTerm> terms, double value) {
+  clause.push_back({terms, {}, value});
+  for (LinearTerm& term : terms) term.coefficient *= -1;
+  clause.push_back({terms, {}, -value});
+  return clause;
+}
+
+/// The sum of `factors[i] relu(x_i)`.
+inline Graph<Float64> ramps(const Matrix& factors) {
+  return GraphWriter(factors.cols()).activate().dense(factors, Matrix{{0}}).graph();
+}
+
+TEST_CASE("bounds follow from constraints", "[property]") {
+  const Inequality simplex{{{0, 1}, {1, 2}}, {}, 1};
+  const Graph<Float64> graph = ramps(Matrix{{1, 3}});
+  CHECK(verify(graph, on_cube(0, HUGE_VAL, {{simplex, at_least(1.501)}}, 2)).answer == Answer::unsat);
+  const Witness witness = verify(graph, on_cube(0, HUGE_VAL, {{simplex, at_least(1.499)}}, 2)).witness.value();
+  CHECK(witness.input[0] + 2 * witness.input[1] <= 1);
+  // A constraint of one clause says nothing of another.
+  CHECK(verify(graph, on_cube(0, HUGE_VAL, {{simplex, at_least(2)}, {at_least(50)}}, 2)).answer == Answer::sat);
+}
+
+TEST_CASE("inputs without bounds are settled by the outputs' ranges or by an attack", "[property]") {
+  const Graph<Float64> graph = ramps(Matrix{{-1, -2}});
+  CHECK(verify(graph, on_cube(-HUGE_VAL, HUGE_VAL, {{at_least(0.1)}}, 2)).answer == Answer::unsat);
+  CHECK(verify(graph, on_cube(-HUGE_VAL, HUGE_VAL, {{at_most(-1e6)}}, 2)).answer == Answer::sat);
+  const Verification far = verify(graph, on_cube(-HUGE_VAL, HUGE_VAL, {{at_most(-1e30)}}, 2));
+  CHECK((far.answer == Answer::unknown && far.unbounded_input == 0));
+}
+
+TEST_CASE("a witness keeps an equality exactly", "[property]") {
+  const auto answer = [](double level) {
+    return verify(ramps(Matrix{{1, 2, 3}}),
+                  on_cube(0.1, 0.7, {with_equality({at_least(level)}, {{0, 1}, {1, 1}, {2, 1}}, 1)}, 3));
+  };
+  const std::vector<double> x = answer(2.59).witness.value().input;  // the most is 0.1 + 0.4 + 2.1
+  CHECK(x[0] + x[1] + x[2] == 1);
+  CHECK(answer(2.61).answer == Answer::unsat);
+}
+
+TEST_CASE("two copies of a network cancel where their inputs are tied", "[property]") {
+  constexpr Index half = 4;
+  Matrix factors(1, 2 * half);
+  factors << Matrix::Ones(1, half), -Matrix::Ones(1, half);
+  Clause clause{at_least(0.01)};
+  for (Index i = 1; i < half; ++i) clause = with_equality(clause, {{i, 1}, {half + i, -1}}, 0);
+  CHECK(verify(ramps(factors), on_cube(-1, 1, {clause}, 2 * half)).answer == Answer::sat);
+  clause = with_equality(clause, {{0, 1}, {half, -1}}, 0);
+  CHECK(verify(ramps(factors), on_cube(-1, 1, {clause}, 2 * half)).answer == Answer::unsat);
+}
+
+TEST_CASE("an input that is 0 or 1 takes no value between", "[property]") {
+  const Graph<Float64> graph = ramps(Matrix{{1, 2, 4}});
+  const auto within = [&](double low, double high) {
+    Property property = on_cube(0, 1, {{at_least(low), at_most(high)}}, 3);
+    for (Index i = 0; i < 3; ++i) property.choices[i] = {1, 0};
+    return verify(graph, property);
+  };
+  CHECK(within(4.1, 4.9).answer == Answer::unsat);
+  CHECK(within(4.1, 5.9).witness.value().input == std::vector<double>{1, 0, 1});
+}
+
+TEST_CASE("one violation is found among many boxes", "[property]") {
+  Property property{2, 1, {}};
+  for (int k = 0; k < 300; ++k)
+    property.cases.push_back({{-1, k * 0.25}, {1, k * 0.25}, {{at_least(k * 0.25 + 1.01)}}});
+  CHECK(verify(ramps(Matrix{{1, 1}}), property).answer == Answer::unsat);
+  property.cases[211].upper[0] = 1.02;
+  CHECK(verify(ramps(Matrix{{1, 1}}), property).witness.value().input[1] == 211 * 0.25);
+}
+
+}  // namespace deept::test::input_set_tests
