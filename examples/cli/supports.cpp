@@ -17,8 +17,9 @@ std::vector<std::pair<std::string, std::string>> capabilities() {
           {"--multiple-network-theories", "SNET\n"},
           {"--multiple-node-comparison-theories", "SNC\nMNC\n"},
           {"--arithmetic-complexity-theories", "BND\nOUTC\nLIN\n"},
-          {"--optimised-disjunctive-reasoning", "true\n"},
-          {"--serialise-assignments", "false\n"}};
+          {"--optimised-disjunctive-reasoning", "false\n"},
+          {"--serialise-assignments", "false\n"},
+          {"--unsat-proofs", "false\n"}};
 }
 
 }  // namespace cli

@@ -79,7 +79,10 @@ TEMPLATE_TEST_CASE("the CPU's product is right in the narrowest registers and in
   b.row(2).head(n - 1).setZero();
   const Plain left = Plain::NullaryExpr(n, depth, [&](Index i, Index k) { return static_cast<TestType>(a(i, k)); });
   const Plain right = (transposed ? Matrix(b.transpose()) : b).cast<TestType>();
-  for (const auto multiply : {detail::multiply_with_registers<TestType, 16>, detail::multiply_tile<TestType>}) {
+  const auto narrowest = [](const detail::ProductTile<TestType>& tile) {
+    detail::TileKernel<TestType>{tile}.template run<16>();
+  };
+  for (const auto multiply : {+narrowest, detail::multiply_tile<TestType>}) {
     Plain c = Plain::Constant(n, n, 9);
     const MatrixProduct<TestType> product{
         1,          1,     n,         n, depth, {left.data(), depth}, {right.data(), right.cols()}, {c.data(), n},

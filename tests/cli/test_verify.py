@@ -75,7 +75,7 @@ class Verify(CommandTest):
             ("arithmetic-complexity", "LIN"),
         ):
             self.assertIn(theory, lines(kind + "-theories"))
-        self.assertEqual(lines("optimised-disjunctive-reasoning") + lines("serialise-assignments"), ["true", "false"])
+        self.assertEqual(lines("optimised-disjunctive-reasoning") + lines("serialise-assignments"), ["false", "false"])
         self.assert_refused("give a capability", "supports")
 
     def test_the_scripts_of_vnncomp(self):

@@ -144,6 +144,38 @@ TEST_CASE("a jump is split by cases, and its own value is one of them", "[proper
             .answer != Answer::unsat);
 }
 
+TEST_CASE("what a circuit remembers of a constant holds in the next box too", "[property]") {
+  // The floor of a fixed 1 straddles its jump. The layers are wide enough for gates to get symbols.
+  std::mt19937 random(0);
+  const plain::Linear first(1100, 2, random), second(1100, 1100, random), last(1, 1100, random);
+  const auto steps = [&](const Careful& x) {
+    const Careful rest = relu(linear(relu(linear(x, first.on<Float64>())), second.on<Float64>()));
+    return floor(slice(x, 0, 0, 1)) + linear(rest, last.on<Float64>()) * 1e-6;
+  };
+  const Graph<Float64> graph = detail::trace<Careful>(steps, {2}, {}).value();
+  const circuit::Circuit network = circuit_of(graph);
+  branching::CircuitBounds bounds(network);
+  const branching::Box box = branching::outer_box({Eigen::Vector2d(1, 0), Eigen::Vector2d(1, 1e-3)});
+  const auto highest = [&](const branching::Inheritance& inherited) {
+    bounds.enter(box, inherited);
+    return std::min(bounds.output_sizes()[0],
+                    -least(bounds.planes_below({{-Eigen::VectorXd::Ones(1), {Eigen::VectorXd::Zero(2), 0}}})[0], box));
+  };
+  CHECK(highest(nullptr) > 0.9);
+  CHECK(highest(nullptr) > 0.9);
+  const auto cases = bounds.cases_of(bounds.enter(box, nullptr));
+  REQUIRE(cases.size() == 2);
+  CHECK(highest(cases[0]) < 0.1);
+  CHECK(highest(cases[1]) > 0.9);
+}
+
+TEST_CASE("a gate that underflows is not taken for 0", "[property]") {
+  const auto steps = [](const Careful& x) { return exp(x) * 1e308; };  // 1.9e-18 at -750
+  CHECK(
+      verify(detail::trace<Careful>(steps, {1}, {}).value(), on_cube(-760, -750, {{at_least(1e-19)}}), {.seconds = 0.1})
+          .answer != Answer::unsat);
+}
+
 TEST_CASE("an attack gets through a sign, and round an overflow", "[property]") {
   const auto answer = [](Index inputs, const auto& steps, const Property& property) {
     return verify(detail::trace<Careful>(steps, {inputs}, {}).value(), property).answer;

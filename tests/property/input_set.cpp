@@ -44,6 +44,27 @@ TEST_CASE("a witness keeps an equality exactly", "[property]") {
   CHECK(answer(2.61).answer == Answer::unsat);
 }
 
+TEST_CASE("equations that no double meets have a root next to the witness", "[property]") {
+  const Graph<Float64> graph = GraphWriter(3).activate().dense(Matrix{{3, 1, 0}, {1, 7, 1}}, Matrix{{0, 0}}).graph();
+  const auto equal_to = [](Index output, double value, bool is_one_equation = true) {
+    return Clause{{{}, {{output, 1}}, value, false, 1e-16, is_one_equation},
+                  {{}, {{output, -1}}, -value, false, 1e-16}};
+  };
+  const auto answer = [&](Clause clause, const Clause& more) {
+    clause.insert(clause.end(), more.begin(), more.end());
+    Property property = on_cube(-1, 1, {clause}, 3);
+    property.outputs = 2;
+    return verify(graph, property, {.seconds = 2});
+  };
+  const std::vector<double> y = answer(equal_to(0, 1.1), equal_to(1, 2.3)).witness.value().output;
+  CHECK(std::abs(y[0] - 1.1) + std::abs(y[1] - 2.3) < 1e-9);
+  CHECK(answer(equal_to(0, 1.1), {{{{1, -1}}, {}, -0.9}}).witness.value().input[1] > 0.9);
+  CHECK(answer(equal_to(0, 3.9), equal_to(1, 2.3)).answer == Answer::unsat);
+  // These may stand for numbers that differ, and then nothing meets them.
+  CHECK(answer(equal_to(0, 1.1, false), {}).answer != Answer::sat);
+  CHECK(answer(equal_to(0, 1.1), equal_to(0, 1.1)).answer != Answer::sat);
+}
+
 TEST_CASE("two copies of a network cancel where their inputs are tied", "[property]") {
   constexpr Index half = 4;
   Matrix factors(1, 2 * half);
@@ -64,6 +85,14 @@ TEST_CASE("an input that is 0 or 1 takes no value between", "[property]") {
   };
   CHECK(within(4.1, 4.9).answer == Answer::unsat);
   CHECK(within(4.1, 5.9).witness.value().input == std::vector<double>{1, 0, 1});
+}
+
+TEST_CASE("a value that lies just outside its input's range is no witness", "[property]") {
+  Property property = on_cube(1, 1, {{at_least(0)}}, 1);
+  property.cases[0].inner_lower = {std::nextafter(1.0, 2.0)};
+  property.cases[0].inner_upper = {1};
+  property.choices[0] = {1, 2};
+  CHECK(verify(ramps(Matrix{{1}}), property).answer != Answer::sat);
 }
 
 TEST_CASE("one violation is found among many boxes", "[property]") {

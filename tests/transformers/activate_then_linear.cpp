@@ -70,8 +70,10 @@ TEST_CASE("the errors of GELUs that move as one add up", "[transformers]") {
 }
 
 TEST_CASE("the image of an ellipsoid keeps a ridge where the weights cancel it", "[transformers]") {
-  const Tensor64 half = Matrix{{0.5, 0}, {1, 0.5}}, weight = Matrix{{1, -1}}, image = Matrix{{0}};
-  detail::write_images<Float64>({2, buffer_of(half)}, buffer_of(weight), 0x1p-40, buffer_of(image).data());
+  const Tensor64 half = Matrix{{0.5, 0}, {1, 0.5}}, extents = Matrix{{1, 1}}, weight = Matrix{{1, -1}},
+                 image = Matrix{{0}};
+  detail::write_images<Float64>({2, buffer_of(half)}, buffer_of(extents), buffer_of(weight), 0x1p-40,
+                                buffer_of(image).data());
   CHECK(image[0] >= 4 * 0x1p-40 * (1 - 1e-9));  // each of four cells may be off by the share
 }
 

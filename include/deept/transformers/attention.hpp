@@ -98,13 +98,14 @@ bool attends_tightly(const AffineForm<B>& q, const AffineForm<B>& k, Index heads
          affords_ellipsoids(k, k.shape[1] / heads);
 }
 
-/// Only the tight method takes a `mask` here, with a row for each query.
+/// A `mask` has a row for each query.
 template <Backend B>
 AffineForm<B> attend_at_once(AffineForm<B> q, AffineForm<B> k, const LaterValues<B>& v, Index heads,
                              const Options& options, const Mask& mask) {
   const AttentionProducts products(q.shape, k.shape, v.shape, heads);
   if (attends_tightly(q, k, heads, options)) return tight_attend(products, std::move(q), std::move(k), v, mask);
-  AffineForm<B> weights = softmax(multiply(products.scores, std::move(q), std::move(k), options, "scores"), options);
+  AffineForm<B> scores = multiply(products.scores, std::move(q), std::move(k), options, "scores");
+  AffineForm<B> weights = softmax(with_hidden_scores(std::move(scores), mask), options);
   return multiply(products.values, std::move(weights), with_own_symbols_united(v.make()), options, "values");
 }
 

@@ -22,6 +22,9 @@ struct Inequality {
   double bound = 0;
   bool strict = false;
   double error = 0;  ///< the share of its size by which each term, and the bound, may differ from what was meant
+  /// The next in its clause is its opposite, and both were rounded from one equation. Without an `error`, that is
+  /// plain.
+  bool starts_equation = false;
 };
 
 /// Holds where all of its inequalities do, so an empty one holds everywhere.

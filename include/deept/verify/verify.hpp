@@ -55,10 +55,11 @@ inline circuit::Demand demand_of(const Property& property, const InputSet& input
   circuit::Demand demand{inputs.expressions(property.inputs), std::vector<bool>(property.outputs), true};
   for (const PropertyCase& one : property.cases) {
     for (const Clause& clause : one.bad) {
-      for (const auto& [of_inputs, terms, bound, strict, error] : clause) {
+      for (const Inequality& each : clause) {
+        const std::vector<LinearTerm>& terms = each.outputs;
         for (const LinearTerm& term : terms) demand.wanted[term.entry] = true;
-        const bool compares = terms.size() == 2 && terms[0].coefficient == -terms[1].coefficient && of_inputs.empty() &&
-                              bound == 0 && error == 0;
+        const bool compares = terms.size() == 2 && terms[0].coefficient == -terms[1].coefficient &&
+                              each.inputs.empty() && each.bound == 0 && each.error == 0;
         demand.only_order = demand.only_order && (terms.empty() || compares);
       }
     }

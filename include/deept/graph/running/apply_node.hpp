@@ -208,7 +208,7 @@ struct NodeTransformer {
   Form operator()(const op::GatedLinear& fused) const {
     const Index rows = node.shape.rows(), outputs = node.shape.columns();
     Form gates = take_rows(0, rows), ups = take_rows(1, rows);
-    if (suits_series(gates, outputs, options))
+    if (suits_series(gates, outputs, options) && 2 * gates.size() <= longest_sum)
       return gated_by_series(std::move(gates), std::move(ups), fused.gate.kind, fused.gate.mismatch, node.weight);
     const Index size = gates.size();
     const Bilinear each = matrix_product("product", {size, 1, 1}, {size, 1, 1}, false);

@@ -114,7 +114,11 @@ class Formulas {
   }
 
   Disjunction compare(std::string_view name, const Term& left, const Term& right, bool negated) {
-    if (name[0] == '=') return join(!negated, compare("<=", left, right, negated), compare(">=", left, right, negated));
+    if (name[0] == '=') {
+      Disjunction both = join(!negated, compare("<=", left, right, negated), compare(">=", left, right, negated));
+      if (!negated && !both.empty() && !both[0].clause.empty()) both[0].clause[0].starts_equation = true;
+      return both;
+    }
     const bool less = (name[0] == '<') != negated, strict = (name.size() == 1) != negated;
     return at_most_zero(less ? terms_.add(left, right, -1) : terms_.add(right, left, -1), strict);
   }

@@ -73,8 +73,9 @@ class Forms {
     return finish(v, rest, size);
   }
 
-  /// A gate, from the operands that were set last, and from its `image` if that says more.
-  Interval set_gate(Variable v, Index arity, const Lines& lines, const Interval& image) {
+  /// A gate, from the operands that were set last, and from its `image` if that says more. One that never `moves` gets
+  /// no symbol, since its form may outlast this box.
+  Interval set_gate(Variable v, Index arity, const Lines& lines, const Interval& image, bool moves) {
     const Variable second = operand(arity - 1);
     const Line sizes = lines.band.sizes();
     const double inherited = sizes.first * rests_[operand(0)] + sizes.second * rests_[second] + lines.miss;
@@ -86,7 +87,7 @@ class Forms {
     form[0] = lines.band.offset;
     add_multiple(form, lines.band.first, numbers_.at(operand(0)), width());
     if (arity > 1) add_multiple(form, lines.band.second, numbers_.at(second), width());
-    const bool gets_symbol = may_add_errors_ && used_ < stride_ && lines.band_radius > lines.miss;
+    const bool gets_symbol = moves && may_add_errors_ && used_ < stride_ && lines.band_radius > lines.miss;
     if (gets_symbol) form[used_++] = lines.band_radius;
     return finish(v, inherited + (gets_symbol ? 0 : lines.band_radius),
                   sizes(sizes_[operand(0)], sizes_[second]) + lines.band_radius);

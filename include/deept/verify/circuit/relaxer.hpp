@@ -173,7 +173,9 @@ class Relaxer {
         return std::ranges::any_of(x.terms, [&](const Term& term) { return is_stale_[term.variable] != 0; });
       };
       const auto operands = std::span(stage.operands).subspan(first, arity);
-      is_stale_[v] = static_cast<char>(redoes_all_ || std::ranges::any_of(operands, reads_stale));
+      // Even a constant at a jump depends on the case that is assumed there.
+      is_stale_[v] =
+          static_cast<char>(redoes_all_ || stage.function.has_jumps || std::ranges::any_of(operands, reads_stale));
       if (is_stale_[v] == 0) continue;
       for (Index k = first; k < first + arity; ++k) {
         const Interval range =
@@ -262,7 +264,10 @@ class Relaxer {
     const Lines lines = lines_of(stage, operands[0], operands[1]);
     relaxed.pads[v] = relaxed.pad_of(lines, operands, pads);
     is_finite_ = std::isfinite(relaxed.pads[v]);
-    const double miss = lines.miss + (stage.kind == Stage::curve ? sum_error(0) * lines.image.magnitude() : 0);
+    const bool may_underflow =
+        stage.kind == Stage::product || (stage.kind == Stage::curve && !stage.function.has_jumps);
+    const double miss = lines.miss + (stage.kind == Stage::curve ? sum_error(0) * lines.image.magnitude() : 0) +
+                        (may_underflow ? underflow_error : 0);
     const Interval image = within({lines.image.low - miss, lines.image.high + miss},
                                   stage.kind == Stage::relu ? not_negative : stage.function.range);
     const bool is_loose = moving == stage.arity() && lines.band_radius > tuning::least_looseness * image.magnitude();
@@ -270,7 +275,7 @@ class Relaxer {
     if (!is_loose) relaxed.pads[v] += lines.band_radius * length_padding<double>;
     relaxed.bands[v] = lines.band;
     const Role role = is_loose ? Role::loose : moving > 0 ? Role::linear : Role::constant;
-    store(v, within(forms_.set_gate(v, stage.arity(), lines, image), image), role);
+    store(v, within(forms_.set_gate(v, stage.arity(), lines, image, moving > 0), image), role);
   }
 
   void note_loose(const Stage& stage, const LooseGate& gate) {

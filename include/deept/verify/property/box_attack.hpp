@@ -16,6 +16,7 @@ namespace tuning {
 inline constexpr int suspect_steps = 24;  ///< from a point that seems to be a witness
 inline constexpr double suspect_pace = 0.02;
 inline constexpr Index batches_a_round = 2;
+inline constexpr int newton_starts = 8;                    ///< in a round
 inline constexpr Index work_for_samples = Index{1} << 21;  ///< products for each column
 inline constexpr Index most_samples = 32;
 inline constexpr Index work_for_wide_batch = Index{1} << 21;  ///< past this, a batch has few columns
@@ -121,16 +122,32 @@ class BoxAttack {
       for (const auto& x : suspects) {
         if (auto witness = x ? witness_of_deepest(*x) : std::nullopt) return witness;
       }
+      if (auto witness = solved_from_random_points(clauses, round, deadline)) return witness;
       if (stop_()) throw Interrupted();
+    }
+    return std::nullopt;
+  }
+
+  /// No descent ends exactly on an equation about outputs, so those take Newton's steps instead.
+  std::optional<Witness> solved_from_random_points(const std::vector<const Clause*>& clauses, int round,
+                                                   const Deadline& deadline) const {
+    std::mt19937 random(seed_ + round);
+    for (const Clause* clause : clauses) {
+      if (!Equations(*clause).name_outputs()) continue;
+      for (int start = 0; start < tuning::newton_starts && !deadline.passed(); ++start) {
+        auto witness = witness_of_equations(subject_, case_, *clause, region_.random_descent(0, random).from);
+        if (witness) return witness;
+      }
     }
     return std::nullopt;
   }
 
   std::optional<Witness> witness_of_deepest(const Eigen::VectorXd& x) const {
     const Eigen::VectorXd y = outputs_of(subject_, x);
-    return witness_near(
-        subject_, case_,
-        *std::ranges::min_element(case_.bad, {}, [&](const Clause& each) { return shortfall(each, x, y); }), x);
+    const Clause& clause =
+        *std::ranges::min_element(case_.bad, {}, [&](const Clause& each) { return shortfall(each, x, y); });
+    auto exact = witness_near(subject_, case_, clause, x);
+    return exact ? exact : witness_of_equations(subject_, case_, clause, x);
   }
 
   std::optional<Witness> witness_at(const Clause& clause, const Lowest& lowest) const {

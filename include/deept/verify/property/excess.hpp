@@ -38,7 +38,8 @@ struct Objective {
   Plane inputs;
 };
 
-/// For `x` in `box` and outputs no larger than `output_sizes`, whichever real numbers the clause's stand for.
+/// For `x` in `box` and outputs no larger than `output_sizes`, whichever real numbers the clause's stand for. The
+/// shares may have either sign.
 inline Objective objective_of(const Clause& clause, const Eigen::VectorXd& shares, const Box& box,
                               const Eigen::VectorXd& output_sizes) {
   Objective sum{Eigen::VectorXd::Zero(output_sizes.size()), {Eigen::VectorXd::Zero(box.size()), 0}};

@@ -22,8 +22,8 @@ inline bool is_multiple(const Inequality& a, const Inequality& b, double factor)
   const auto matches = [&](const LinearTerm& x, const LinearTerm& y) {
     return x.entry == y.entry && x.coefficient == factor * y.coefficient;
   };
-  return b.outputs.empty() && a.bound == factor * b.bound && a.error == b.error &&
-         std::ranges::equal(a.inputs, b.inputs, matches);
+  return a.bound == factor * b.bound && a.error == b.error && std::ranges::equal(a.inputs, b.inputs, matches) &&
+         std::ranges::equal(a.outputs, b.outputs, matches);
 }
 
 /// The inequalities on inputs alone that every clause of all these cases has.
@@ -140,9 +140,17 @@ class InputSet {
     return true;
   }
 
-  bool allows_values(const Eigen::VectorXd& x) const {
-    return std::ranges::all_of(
-        choices_, [&](const auto& each) { return std::ranges::binary_search(each.second, x[each.first]); });
+  /// For each of `count` inputs, whether it takes only some values.
+  std::vector<bool> has_choices(Index count) const {
+    std::vector<bool> marks(count);
+    for (const auto& each : choices_) marks[each.first] = true;
+    return marks;
+  }
+
+  bool allows_values(const std::vector<Interval>& x) const {
+    return std::ranges::all_of(choices_, [&](const auto& each) {
+      return x[each.first].low == x[each.first].high && std::ranges::binary_search(each.second, x[each.first].low);
+    });
   }
 
   /// A point of `box` near `x` that is in the set, if that is easy to find.

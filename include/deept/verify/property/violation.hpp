@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <optional>
 
-#include <deept/verify/property/excess.hpp>
+#include <deept/verify/property/equations.hpp>
 #include <deept/verify/property/subject.hpp>
 
 // From a point at which plain inference violates a property to a witness that a rigorous pass has confirmed.
@@ -48,8 +48,8 @@ std::optional<Witness> confirmed_at(const Subject<B>& subject, const PropertyCas
                                     const Eigen::VectorXd& x) {
   constexpr Index many_gates = 4096;
   const Eigen::VectorXd y = outputs_of(subject, x);
-  if (!y.allFinite() || !subject.inputs.allows_values(x) || shortfall(clause, x, y) > 0) return std::nullopt;
   const IntervalList point = true_point_at(x, one);
+  if (!y.allFinite() || !subject.inputs.allows_values(point) || shortfall(clause, x, y) > 0) return std::nullopt;
   const auto holds_for = [&](const IntervalList& outputs) {
     return std::ranges::all_of(clause, [&](const Inequality& each) { return surely_holds(each, point, outputs); });
   };
@@ -69,6 +69,32 @@ std::optional<Witness> witness_near(const Subject<B>& subject, const PropertyCas
   const Eigen::VectorXd typed = nearest_in_type(x, witness_box(one), subject.input_type);
   auto found = confirmed_at(subject, one, clause, typed);
   return found || subject.takes_only_its_type || typed == x ? found : confirmed_at(subject, one, clause, x);
+}
+
+/// A point next to which `clause` provably holds, found from `x`. That takes equations, a continuous network, and the
+/// real numbers.
+template <Backend B>
+std::optional<Witness> witness_of_equations(const Subject<B>& subject, const PropertyCase& one, const Clause& clause,
+                                            const Eigen::VectorXd& x) {
+  const Equations equations(clause);
+  if (!equations.are_worth_solving() || !subject.as_circuit || subject.as_circuit->has_jumps() ||
+      subject.covers_runtime_rounding || subject.takes_only_its_type ||
+      !subject.inputs.allows_values(true_point_at(x, one)))
+    return std::nullopt;
+  std::vector<bool> is_fixed = subject.inputs.has_choices(x.size());
+  const Box box = witness_box(one);
+  for (Index i = 0; i < x.size(); ++i) is_fixed[i] = is_fixed[i] || !box.is_free(i);
+  const auto around = [&](const Eigen::VectorXd& root) {
+    Box narrow{root, root};
+    const IntervalList point = true_point_at(root, one);
+    for (Index i = 0; i < x.size(); ++i)
+      std::tie(narrow.lower[i], narrow.upper[i]) = std::pair(point[i].low, point[i].high);
+    return narrow;
+  };
+  const auto root = equations.solved(*subject.as_circuit, box, x, is_fixed, around);
+  if (!root) return std::nullopt;
+  const Eigen::VectorXd y = outputs_of(subject, *root);
+  return y.allFinite() ? std::optional(Witness{{root->begin(), root->end()}, {y.begin(), y.end()}}) : std::nullopt;
 }
 
 }  // namespace deept::detail::branching
