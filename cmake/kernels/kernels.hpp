@@ -7,7 +7,7 @@
 #include <deept/networks/graph.hpp>
 #include <deept/transformers/tight/region_norm.hpp>
 #include <deept/transformers/tight/row_deviations.hpp>
-#include <deept/verify/attempts/attempt.hpp>
+#include <deept/verify/attempts/radius_of.hpp>
 #include <deept/verify/output_bounds.hpp>
 #include <deept/verify/verify.hpp>
 #include <deept/zonotope.hpp>
@@ -55,9 +55,10 @@
   how template decltype(magnitudes<B>) magnitudes<B>;                                                              \
   how template decltype(map_rows<B>) map_rows<B>;                                                                  \
   how template decltype(attempt<B>) attempt<B>;                                                                    \
-  how template decltype(first_fall<B>) first_fall<B>;                                                              \
+  how template decltype(radius_of<B>) radius_of<B>;                                                                \
   how template decltype(joined<B>) joined<B>;                                                                      \
   how template decltype(reduced<B>) reduced<B>;                                                                    \
+  how template decltype(reduced_for_attention<B>) reduced_for_attention<B>;                                        \
   how template decltype(squared_lengths<B>) squared_lengths<B>;                                                    \
   how template decltype(tight_tanh<B>) tight_tanh<B>;                                                              \
   how template decltype(unit_rows<B>) unit_rows<B>;                                                                \

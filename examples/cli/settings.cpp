@@ -172,7 +172,7 @@ void add_method_options(CLI::App& app, Settings& s, Words& w) {
       ->type_name("K")
       ->transform(whole_number(0));
   app.add_option("--narrowings", w.narrowings,
-                 "Further tight passes on the part of a ball left open [3; a wide model: 0]")
+                 "Further tight passes on the part of a ball left open [5; a wide model: 0]")
       ->type_name("N")
       ->transform(whole_number(0, 100));
   app.add_flag("--no-sum-refinement", w.no_sum_refinement,
@@ -189,7 +189,7 @@ void add_method_options(CLI::App& app, Settings& s, Words& w) {
 void add_search_options(CLI::App& app, Words& w) {
   app.option_defaults()->group("Search");
   add_text(app, "--start", w.start, "The first radius to try [a guess from the norm and the model]")->type_name("R");
-  add_text(app, "--tolerance", w.tolerance, "End within this share of the largest radius [0.001; a wide model: 0.1]")
+  add_text(app, "--tolerance", w.tolerance, "End within this share of the largest radius [0.005; a wide model: 0.1]")
       ->type_name("SHARE");
 }
 

@@ -112,9 +112,10 @@ inline bool needs_mondeq(const Request& request) {
 /// Where a search starts without a neighbour's radius, unless the model is wide.
 inline double first_guess(deept::NormKind norm) { return deept::policy_for(0, norm).search.start; }
 
-/// A search from `start`, to the tolerance that `request` asks for.
-inline deept::RadiusSearch search_from(double start, const Request& request, double seconds) {
-  return {.start = start, .tolerance = request.tolerance.value_or(deept::RadiusSearch().tolerance), .seconds = seconds};
+/// The search that `request` asks for.
+inline deept::RadiusSearch search_for(const Request& request) {
+  const deept::RadiusSearch usual = deept::policy_for(0, request.norm).search;
+  return {.start = request.start.value_or(usual.start), .tolerance = request.tolerance.value_or(usual.tolerance)};
 }
 
 }  // namespace runtime

@@ -36,8 +36,8 @@ Json options_of(const Request& request) {
   add("only_attack", request.only_attack);
   add("explain", request.explain);
   add_given("timeout", request.timeout);
-  add("start", request.command == Command::radius, request.start.value_or(first_guess(request.norm)));
-  add("tolerance", request.command == Command::radius, search_from(1, request, 0).tolerance);
+  add("start", request.command == Command::radius, search_for(request).start);
+  add("tolerance", request.command == Command::radius, search_for(request).tolerance);
   options["arithmetic"] = name_of(request.arithmetic);
   options["backend"] = request.thrust ? "thrust" : "eigen";
   return options;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <functional>
 #include <map>
@@ -105,6 +106,8 @@ struct Job {
   Index index;
   /// The positions that need no work, with the radius of each, or 0. A search starts from its neighbour's.
   std::map<std::optional<Index>, double> finished = {};
+  const std::atomic<bool>* stop = nullptr;         ///< as in a `RadiusSearch`
+  std::function<void(double)> observer = nullptr;  ///< likewise
 };
 
 /// Takes each result, and the share of its input's work that it stands for.

@@ -85,10 +85,12 @@ void Verifier::run(const Job& job, const Input& input, const Emit& emit) const {
     const deept::TimeLimit limit = time_limit();
     common.verdict = is_misclassified(input) ? Verdict::misclassified : Verdict::unknown;
   }
-  double guess = request_.start.value_or(first_guess(request_.norm));
+  deept::RadiusSearch search = search_for(request_);
+  search.stop = job.stop;
+  search.observer = job.observer;
   for (const auto& position : all) {
     if (const auto known = job.finished.find(position); known != job.finished.end()) {
-      if (known->second > 0) guess = known->second;
+      if (known->second > 0) search.start = known->second;
       continue;
     }
     Result result = common;
@@ -99,9 +101,9 @@ void Verifier::run(const Job& job, const Input& input, const Emit& emit) const {
       if (request_.command == Command::radius) result.radius = 0;
     } else {
       result.arithmetic = mondeq_ ? Arithmetic::rigorous : request_.arithmetic;
-      answer(input, guess, result);
+      answer(input, search, result);
       if (result.witness) classify(result.witness->prediction);
-      if (request_.command == Command::radius && result.radius > 0) guess = *result.radius;
+      if (request_.command == Command::radius && result.radius > 0) search.start = *result.radius;
     }
     result.seconds = watch.seconds();
     if (request_.explain && (result.margin || request_.command == Command::bounds)) explain(input, result);
@@ -134,7 +136,7 @@ bool Verifier::is_misclassified(const Input& input) const {
   }
 }
 
-void Verifier::answer(const Input& input, double guess, Result& result) const {
+void Verifier::answer(const Input& input, const deept::RadiusSearch& search, Result& result) const {
   if (!request_.synonyms) result.radius = request_.radius;
   if (request_.command == Command::bounds) return bound_outputs(input, result);
   result.record({});
@@ -142,11 +144,12 @@ void Verifier::answer(const Input& input, double guess, Result& result) const {
   try {
     const deept::Claim claim = claim_for(input, label_in(result));
     if (request_.synonyms) return certify_synonyms(input, claim, result);
-    if (request_.only_attack) return only_attack(input, claim, guess, result);
-    request_.command == Command::radius ? find_radius(input, claim, guess, result) : certify_ball(input, claim, result);
+    if (request_.only_attack) return only_attack(input, claim, search.start, result);
+    request_.command == Command::radius ? find_radius(input, claim, search, result)
+                                        : certify_ball(input, claim, result);
     is_bounded = true;
     if (mondeq_ && result.margin == -HUGE_VAL && !result.timed_out) result.unbounded_at = "the equilibrium layer";
-    if (request_.attack) attack(input, claim, guess, result);
+    if (request_.attack && !(search.stop && *search.stop)) attack(input, claim, search.start, result);
   } catch (const deept::Interrupted&) {
     result.timed_out = true;
   } catch (const deept::MemoryError&) {
@@ -233,11 +236,11 @@ void Verifier::certify_synonyms(const Input& input, const deept::Claim& claim, R
   runtime::certify_synonyms(request_, input, claim, form(), network_for, result);
 }
 
-void Verifier::find_radius(const Input& input, const deept::Claim& claim, double guess, Result& result) const {
-  const deept::CertifiedRadius best = mondeq_
-                                          ? mondeq_->radius(input.values, label_in(result), guess)
-                                          : engine_->radius(input.values, perturbation(result), claim,
-                                                            search_from(guess, request_, seconds_for_bounds(request_)));
+void Verifier::find_radius(const Input& input, const deept::Claim& claim, deept::RadiusSearch search,
+                           Result& result) const {
+  search.seconds = seconds_for_bounds(request_);
+  const deept::CertifiedRadius best = mondeq_ ? mondeq_->radius(input.values, label_in(result), search.start)
+                                              : engine_->radius(input.values, perturbation(result), claim, search);
   result.record({best.margin, best.passes, best.timed_out, best.memory_limited, best.rigorous, best.unbounded_at});
   result.radius = best.radius;
   if (best.radius == 0) result.verdict = Verdict::unknown;

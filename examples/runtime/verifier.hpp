@@ -21,13 +21,13 @@ class Verifier {
   deept::Claim claim_for(const Input& input, Index label) const;
   bool is_misclassified(const Input& input) const;
   /// Fills in the verdict or the ranges of `result`.
-  void answer(const Input& input, double guess, Result& result) const;
+  void answer(const Input& input, const deept::RadiusSearch& search, Result& result) const;
   const InputForm& form() const { return sentences_ ? static_cast<const InputForm&>(*sentences_) : reference_; }
   void explain(const Input& input, Result& result) const;
   void bound_outputs(const Input& input, Result& result) const;
   void certify_ball(const Input& input, const deept::Claim& claim, Result& result) const;
   void certify_synonyms(const Input& input, const deept::Claim& claim, Result& result) const;
-  void find_radius(const Input& input, const deept::Claim& claim, double guess, Result& result) const;
+  void find_radius(const Input& input, const deept::Claim& claim, deept::RadiusSearch search, Result& result) const;
   void only_attack(const Input& input, const deept::Claim& claim, double guess, Result& result) const;
   void attack(const Input& input, const deept::Claim& claim, double guess, Result& result) const;
   deept::Perturbation perturbation(const Result& result) const { return perturbation_of(request_, result.moved()); }

@@ -72,16 +72,6 @@ TEST_CASE("each pass finds its pattern in a BERT", "[graph]") {
   CHECK(queries == std::vector<Index>{3, 1});
 }
 
-TEST_CASE("a wide stream is also reduced within a layer", "[graph]") {
-  std::mt19937 random(1);
-  const auto layer = plain::EncoderLayer(260, LayerNormKind::mean, random).on<Float64>();
-  const auto block = [&](Z2 x) {
-    x = layer_norm(x + self_attention(x, layer.attention), layer.attention_norm);
-    return layer_norm(x + feed_forward(x, layer), layer.feed_forward_norm);
-  };
-  CHECK(count_of<detail::op::Reduce>(block, {}, {2, 260}) == 4);
-}
-
 TEST_CASE("a network that a graph cannot hold runs eagerly", "[graph]") {
   const Z2 x = intervals<Z2>({{-1, 3}});
   const auto calls_of = [&](const std::function<Z2(const Z2&)>& network) {

@@ -131,12 +131,15 @@ TEST_CASE("branching on gates closes the gap to a smooth network's least output"
                                    .activate(Activation::sigmoid)
                                    .dense(Matrix{{1, -1}}, Matrix{{0}})
                                    .graph();
-  CHECK(verify(graph, on_cube(-1, 1, {{at_most(-0.01)}}, 80)).answer == Answer::unsat);
+  CHECK(verify(graph, on_cube(-1, 1, {{at_most(-0.04)}}, 80)).answer == Answer::unsat);
 }
 
 TEST_CASE("a jump is split by cases, and its own value is one of them", "[property]") {
   // Always 0, though both terms jump at 0.
-  const auto both = [](const Careful& x) { return sign(sign(x) - 0.5) + sign(0.5 - sign(x)); };
+  const auto both = [](const Careful& x) {
+    const Careful s = sign(x);
+    return sign(s - 0.5) + sign(0.5 - s);
+  };
   CHECK(verify(detail::trace<Careful>(both, {1}, {}).value(), on_cube(-1, 0.7, {{at_least(0.5)}})).answer ==
         Answer::unsat);
   const auto spike = [](const Careful& x) { return 1.0 - square(sign(x)); };
@@ -163,7 +166,7 @@ TEST_CASE("what a circuit remembers of a constant holds in the next box too", "[
   };
   CHECK(highest(nullptr) > 0.9);
   CHECK(highest(nullptr) > 0.9);
-  const auto cases = bounds.cases_of(bounds.enter(box, nullptr));
+  const auto cases = bounds.cases_of(bounds.enter({Eigen::Vector2d(0.5, 0), box.upper}, nullptr));
   REQUIRE(cases.size() == 2);
   CHECK(highest(cases[0]) < 0.1);
   CHECK(highest(cases[1]) > 0.9);

@@ -7,6 +7,7 @@ inline Answer answer_of(const GraphWriter& writer, const Property& property) {
   const Graph<Float64> graph = writer.graph();
   const Verification found = verify(graph, property);
   detail::branching::Subject<Float64> subject(graph, graph.input_shape());
+  subject.on_intervals = [&](detail::IntervalList x) { return graph_intervals(graph, std::move(x), false); };
   const TimeLimit limit(60);
   CHECK(inquire(subject, {}, property, {}).answer == found.answer);
   subject.as_circuit = detail::circuit::circuit_of(graph, demand_of(property, subject.inputs));

@@ -56,7 +56,7 @@ TEST_CASE("the errors of GELUs that move apart add as squares", "[transformers]"
   const Z2 x = Z2::ball(Tensor64::constant({1, 300}, 0), r);
   const double reach = std::sqrt(n) * (r / 2 + bend);
   check_bounds(sum_of_gelus(x), 0, -reach, reach, 1e-3);
-  check_close(half_widths(sum_of_gelus(x, Activation::gelu_tanh))(0), reach + n * 1.9e-3 / 2 * r * r, 1e-3);
+  check_close(half_widths(sum_of_gelus(x, Activation::gelu_tanh))(0), reach + n * 6e-3 / 6 * r * r * r, 1e-3);
   check_close(half_widths(sum_of_gelus(x, Activation::gelu, {.method = Method::fast}))(0),
               std::sqrt(n) * r / 2 + n * (erf_form(r) - r / 2) / 2, 1e-2);
 }

@@ -31,7 +31,7 @@ TEST_CASE("the paper's tanh has the smaller end slope, and the exact range", "[t
 
 TEST_CASE("bounds along one direction still hold entries that move apart", "[transformers]") {
   const ZInf x = recorded(intervals({{-1, 1}, {0, 1}, {2, 3}}));
-  const auto known = detail::principal_bounds(form_of(x));
+  const auto known = detail::intervals_along<Float64>(detail::principal_row(form_of(x)));
   const auto centres = known.centres.to_host(), radii = known.radii.to_host();
   const auto [lower, upper] = bounds(x);
   for (Index e = 0; e < 3; ++e) CHECK((centres[e] - radii[e] <= lower[e] && upper[e] <= centres[e] + radii[e]));

@@ -14,7 +14,7 @@ class Dispatcher {
 
   /// Empty once there are no more.
   virtual std::optional<Job> take() = 0;
-  /// As `Emit`. Returns false if the run has failed, so that further work would be lost.
+  /// As `Emit`. Returns false if the run has failed or been interrupted, so that further work would be lost.
   virtual bool deliver(const Result& result, double share) = 0;
   virtual void finish(Index index) = 0;
 };

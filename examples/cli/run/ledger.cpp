@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <iostream>
 
+#include "interruption.hpp"
+
 namespace cli {
 
 Ledger::Ledger(const Settings& given, const Session& session, const std::optional<RunHeader>& header)
@@ -32,8 +34,12 @@ Ledger::Ledger(const Settings& given, const Session& session, const std::optiona
 
 std::optional<Job> Ledger::take() {
   const std::scoped_lock lock(mutex_);
-  if (failure_ || next_to_take_ == end_) return std::nullopt;
-  Job job{next_to_take_++};
+  if (failure_ || interrupted || next_to_take_ == end_) return std::nullopt;
+  const auto show_radius = [this](double radius) {
+    const std::scoped_lock showing(mutex_);
+    progress_.show_radius(radius);
+  };
+  Job job{.index = next_to_take_++, .stop = &interrupted, .observer = show_radius};
   for (const Result& result : entries_[job.index].stored) job.finished[result.position] = result.radius.value_or(0);
   return job;
 }
@@ -46,12 +52,13 @@ bool Ledger::deliver(const Result& result, double share) {
   progress_.add_work(share);
   try {
     const bool is_stored = result.is_failure() && result.error == entry.stored_failure;
-    if (file_ && !failure_ && !is_stored) file_->append(result);
+    // A search that was cut short is left for the next run.
+    if (file_ && !failure_ && !is_stored && !interrupted) file_->append(result);
   } catch (const deept::ArgumentError&) {
     failure_ = std::current_exception();
   }
   print_what_is_due();
-  return !failure_;
+  return !failure_ && !interrupted;
 }
 
 void Ledger::finish(Index index) {
@@ -65,7 +72,8 @@ int Ledger::close() {
   progress_.clear();
   if (failure_) std::rethrow_exception(failure_);
   if (file_) file_->sync();
-  (json_ ? std::cerr : std::cout) << summary_.text();
+  (json_ ? std::cerr : std::cout) << summary_.text() << std::flush;
+  pass_on_interruption();
   return summary_.has_errors() ? 2 : 0;
 }
 

@@ -6,6 +6,7 @@
 #include <iostream>
 #include <string>
 
+#include "../format.hpp"
 #include "../names.hpp"
 #include "runtime/stopwatch.hpp"
 
@@ -19,15 +20,26 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
   ~Progress() { clear(); }
 
-  void add_work(double inputs) { worked_ += inputs; }
+  void add_work(double inputs) {
+    worked_ += inputs;
+    radius_ = 0;
+  }
+
   /// What an earlier run did says nothing of the pace.
   void add_skipped(double inputs) { skipped_ += inputs; }
+
+  /// The best that a search has found so far.
+  void show_radius(double radius) {
+    radius_ = radius;
+    if (on_terminal_) show();
+  }
 
   void show() {
     const double share = std::fmin((worked_ + skipped_) / total_, 1);
     std::string text = std::to_string(static_cast<int>(share * 100)) + '%';
     if (worked_ > 0) text += ", about " + duration(watch_.seconds() * (1 - share) * total_ / worked_) + " left";
     if (on_terminal_) {
+      if (radius_ > 0) text += ", radius " + bound(radius_) + " so far";
       const auto done = static_cast<std::size_t>(share * 30);
       std::cerr << "\r[" + std::string(done, '#') + std::string(30 - done, ' ') + "] " + text + "\033[K";
     } else if (logs_ && since_line_.seconds() > 60) {
@@ -50,6 +62,7 @@ class Progress {
   double total_;
   double worked_ = 0;
   double skipped_ = 0;
+  double radius_ = 0;
   bool logs_;
   bool on_terminal_ = isatty(STDERR_FILENO) != 0;
   Stopwatch watch_;

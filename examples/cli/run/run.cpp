@@ -10,6 +10,7 @@
 #include "../names.hpp"
 #include "../standard_streams.hpp"
 #include "header.hpp"
+#include "interruption.hpp"
 #include "ledger.hpp"
 #include "workers.hpp"
 
@@ -73,6 +74,7 @@ int run_inputs(const Settings& settings, const Cluster& cluster) {
       }))
     return 2;
   warn_of_lone_tasks(cluster);
+  if (settings.command == Command::radius && cluster.size() == 1) catch_interruption();
 
   // The other processes would wait for ever for one that just left.
   const auto or_abort = [&](const auto& step) {

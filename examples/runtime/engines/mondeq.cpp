@@ -60,7 +60,8 @@ class HostMethod final : public MonDeqMethod {
       margin = *pass.margin;
       return 1.0;
     };
-    const auto found = deept::search_radius(sign_at, search_from(guess, request_, seconds_ * 7 / 8));
+    const auto found = deept::search_radius(
+        sign_at, {.start = guess, .tolerance = search_for(request_).tolerance, .seconds = seconds_ * 7 / 8});
     return {found.radius, margin, found.passes, found.timed_out || timed_out};
   }
 

@@ -23,6 +23,7 @@ struct Origin {
   Index ball_size;
   /// If these symbols stand for others that were merged, the share of each label among those.
   Causes merged_from = {};
+  bool is_light = false;  ///< small errors of one token each, which attention encloses and does not spread
 
   Index symbols() const { return balls * ball_size; }
 };

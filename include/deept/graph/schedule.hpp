@@ -56,7 +56,7 @@ struct Schedule {
   /// Exceptions, by layer: 0 is the first and -1 the last.
   std::map<Index, Options> layers;
   /// How often `certify` may follow a tight pass that failed with one over the part of the ball that it left open.
-  int narrowings = 3;
+  int narrowings = 5;
   /// Whether `certify` first tries a tight pass that keeps few symbols. In a deep network that is several times
   /// quicker, and often enough, but its margin is lower. It does not if `layers` has exceptions.
   bool few_symbols_first = true;

@@ -70,7 +70,7 @@ AffineForm<B> with_own_symbols_united(AffineForm<B> x) {
 template <Backend B>
 FactorShapes<B> shapes_of_scores(const Bilinear& scores, const AffineForm<B>& q, const AffineForm<B>& k) {
   auto [of_q, of_k] = input_parts(q, k);
-  const Buffer<B> at_centre = softmax_of_numbers(scores(q.centre, k.centre), scores.columns);
+  const Buffer<B> at_centre = RowSoftmax<B>(scores(q.centre, k.centre), scores.columns).weights();
   TokensApart<B> keys(k, of_k, median_shares(of_k, k.shape, at_centre, scores.batches), scores.batches);
   const SquareMatrices<B> query_errors = enclose(std::move(of_q.errors), q.size(), scores.depth);
   return {of_q, keys.input, query_errors, std::move(keys).errors(zeros<B>(scores.batches))};
@@ -85,10 +85,16 @@ AffineForm<B> tight_attend(const AttentionProducts& products, AffineForm<B> q, A
   append_layouts(inherited, k.blocks);
   const Bilinear& scores = products.scores;
   const Intervals<B> remainder = scores_remainder(scores, shapes_of_scores(scores, q, k));
-  SoftmaxBounds<B> weights =
-      log_sum_exp_softmax(with_hidden_scores(multiply(scores, std::move(q), std::move(k), remainder, "scores"), mask));
+  const Buffer<B> queries = q.centre;
+  const Shape keys = k.shape;
+  Blocks<B> light = scores.rows > 1 ? take_light(k) : Blocks<B>();
+  AffineForm<B> raw = multiply(scores, std::move(q), std::move(k), remainder, "scores");
+  raw = with_light_keys(std::move(raw), scores, queries, keys, std::move(light));
+  SoftmaxBounds<B> weights = log_sum_exp_softmax(with_hidden_scores(std::move(raw), mask));
   AffineForm<B> v = with_own_symbols_united(values.make());
   append_layouts(inherited, v.blocks);
+  // A query's own light ball ends in its new ones.
+  std::erase_if(inherited, [](const Layout& layout) { return layout.kind().is_light; });
   return weighted_values(products.values, std::move(weights), std::move(v), inherited);
 }
 
@@ -121,7 +127,7 @@ AffineForm<B> attend(AffineForm<B> q, AffineForm<B> k, const LaterValues<B>& v, 
   q = with_own_symbols_united(std::move(q));
   k = with_own_symbols_united(std::move(k));
   const Index queries = q.shape[0], features = q.shape[1], each = heads * k.shape[0];
-  const Index step = each <= features ? queries : 1 + most_scores / (each * (1 + symbol_count(k)));
+  const Index step = each <= features ? queries : 1 + most_scores / (each * (1 + spread_symbols(k)));
   if (step >= queries) return attend_at_once(std::move(q), std::move(k), v, heads, options, mask);
   AffineForm<B> values = with_own_symbols_united(v.make());
   std::vector<AffineForm<B>> parts;

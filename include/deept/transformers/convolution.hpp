@@ -93,7 +93,7 @@ AffineForm<B> convolve(AffineForm<B> x, const Buffer<B>& weight, const Window& w
   }
   if (!x.rigorous()) return y;
   const Buffer<B> absolute = absolutes(weight);
-  return with_mapped_rounding(std::move(y), x.rounding, sizes, terms,
+  return with_mapped_rounding(std::move(y), x.rounding, {sizes}, terms,
                               [&](const Buffer<B>& values) { return map(values, absolute); });
 }
 

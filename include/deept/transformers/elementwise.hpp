@@ -46,12 +46,32 @@ Bands<B> relax_entries(const Buffer<B>& centres, const Buffer<B>& radii, Relax r
 
 template <Backend B>
 AffineForm<B> apply_bands(AffineForm<B> x, const Bands<B>& bands, std::string label) {
+  std::vector<Buffer<B>> before;  // the radii of each block, which the bands came from
+  for (const auto& block : x.blocks) before.push_back(x.rigorous() ? radii_of_block(block, x.size()) : Buffer<B>());
+  forget_rough_sizes(x);
   x = scale(std::move(x), bands.slopes);
   if (x.rigorous()) {
+    for (std::size_t k = 0; k < before.size(); ++k)
+      x.blocks[k].radii([&] { return absolutes(scale_entries(before[k], bands.slopes)); });
     const Buffer<B> terms = plus(plus(absolutes(bands.centres), bands.radii), magnitudes(x), 3);
     x = charge_formulas(std::move(x), terms, 0);
   }
   return add_box(with_centre(std::move(x), bands.centres), bands.radii, std::move(label));
+}
+
+/// The same for a recorded `x`, but a backward pass follows `rule` in place of the bands.
+template <Backend B>
+AffineForm<B> apply_bands_with_rule(AffineForm<B> x, const Bands<B>& bands, std::string label,
+                                    std::unique_ptr<const Rule> rule) {
+  const Buffer<B> sizes = sizes_for_rounding(x);
+  // A rule's own sums have terms of up to five times an entry's size, in the weights on either side of it.
+  const auto paid = [&](const History<B>& history) {
+    return sizes.size() > 0 ? charged(history, rule_error * to_vector(sizes)) : history;
+  };
+  const History<B> history = paid(std::make_shared<const RuleStep<B>>(paid(x.history), std::move(rule)));
+  AffineForm<B> y = apply_bands(unrecorded(std::move(x)), bands, std::move(label));
+  y.history = history;
+  return y;
 }
 
 template <class Relax>

@@ -21,6 +21,7 @@ struct FixedPoint {
 class MonotoneOperator {
  public:
   /// Throws unless `W` is square, finite and strongly monotone beyond doubt: `m` must exceed `1e-9 |M|`.
+  template <class = void>
   static MonotoneOperator from_weight(const Eigen::MatrixXd& W) {
     const StandardArithmetic arithmetic;
     detail::require(W.rows() > 0 && W.rows() == W.cols(), "MonotoneOperator: W must be square, but is ", W.rows(),
@@ -29,6 +30,7 @@ class MonotoneOperator {
   }
 
   /// `W = (1 - m) I - A'A + B - B'`, as a monDEQ is trained. Throws unless `m` is positive and the sizes agree.
+  template <class = void>
   static MonotoneOperator from_factors(double m, const Eigen::MatrixXd& A, const Eigen::MatrixXd& B) {
     const StandardArithmetic arithmetic;
     detail::require(m > 0, "MonotoneOperator: m must be positive, but is ", m);
@@ -52,6 +54,7 @@ class MonotoneOperator {
 
   /// The solution of `z = relu(W z + b)`. Peaceman-Rachford splitting, which always converges, finds the active neurons
   /// and a linear solve finishes. Throws `Error` if the residual stays above `1e-12 (|b| + |M| |z|)`.
+  template <class = void>
   FixedPoint solve(const Eigen::VectorXd& b) const {
     detail::require(b.size() == size(), "MonotoneOperator::solve: b has ", b.size(), " entries for ", size(),
                     " neurons");
@@ -92,6 +95,7 @@ class MonotoneOperator {
   };
 
   /// `M` is within `folding` of the exact matrix, but for one more rounding of its diagonal.
+  template <class = void>
   static MonotoneOperator checked(const Eigen::MatrixXd& M, double folding) {
     detail::require(std::isfinite(M.squaredNorm()), "MonotoneOperator: W must be finite, and its norm too");
     const double norm = detail::spectral_norm(M), error = detail::above(folding + detail::epsilon<double> * norm);

@@ -61,9 +61,10 @@ BallWeights weigh_by_spread(const Block<B>& block, Index columns) {
 }
 
 /// Removes error balls from `x`, lightest for their size first, until `budget` symbols or only the input's are left.
-/// Returns what it removed.
+/// It goes on while they have less than a `negligible` share of all the weight. Returns what it removed.
 template <Backend B>
-Blocks<B> remove_lightest(AffineForm<B>& x, Index budget, BallWeights (*weigh)(const Block<B>&, Index)) {
+Blocks<B> remove_lightest(AffineForm<B>& x, Index budget, BallWeights (*weigh)(const Block<B>&, Index),
+                          double negligible = 0) {
   struct Candidate {
     double weight;
     Index size;
@@ -76,14 +77,18 @@ Blocks<B> remove_lightest(AffineForm<B>& x, Index budget, BallWeights (*weigh)(c
   std::vector<BallWeights> balls;
   std::vector<Candidate> candidates;
   std::vector<std::vector<bool>> kept;
+  double unplaced = 0;
   for (Index b = 0; b < std::ssize(errors); ++b) {
     const auto& weights = balls.emplace_back(weigh(errors[b], x.shape.columns())).weights;
     const Index size = errors[b].layout.kind().ball_size;
     for (Index n = 0; n < std::ssize(weights); ++n) candidates.push_back({weights[n] / size, size, b, n});
     kept.emplace_back(weights.size());
+    unplaced += std::accumulate(weights.begin(), weights.end(), 0.0);
   }
+  const double least = negligible * unplaced;
   for (const Index i : ascending_order(std::ssize(candidates), [&](Index k) { return -candidates[k].weight; })) {
     const Candidate& candidate = candidates[i];
+    if (least > 0 && std::exchange(unplaced, unplaced - candidate.weight) < least) break;
     if (candidate.size > budget || candidate.weight == 0) continue;
     kept[candidate.block][candidate.number] = true;
     budget -= candidate.size;

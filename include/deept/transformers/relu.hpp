@@ -31,8 +31,10 @@ std::unique_ptr<const Rule> relu_rule(const AffineForm<B>& x, const Buffer<B>& r
   }
   OriginPtr origin = main_input(x);
   if (relaxed.empty() || !InputTerms::follows(origin.get(), std::ssize(relaxed))) origin = nullptr;
+  AffineForm<B> of_input{x.shape, x.centre, x.blocks};
+  std::erase_if(of_input.blocks, [](const Block<B>& block) { return !block.layout.kind().is_input; });
   const Eigen::VectorXd lines =
-      origin ? to_vector(input_part(gather(unrecorded(x), relaxed, {std::ssize(relaxed)}), origin).generators)
+      origin ? to_vector(input_part(gather(of_input, relaxed, {std::ssize(relaxed)}), origin).generators)
              : Eigen::VectorXd();
   std::vector<ReluRule::Neuron> neurons;
   Eigen::VectorXd unused;
@@ -51,15 +53,8 @@ AffineForm<B> relu(AffineForm<B> x) {
   const Buffer<B> reach = radii(x);
   const Bands<B> bands = relax_entries(x.centre, reach, SameForEachEntry<ReluRelaxation>{});
   if (!x.history || x.blocks.empty()) return apply_bands(std::move(x), bands, "relu");
-  const Buffer<B> sizes = sizes_for_rounding(x);
-  // The rule's own sums have terms of up to five times an entry's size, in the weights on either side of it.
-  const auto paid = [&](const History<B>& history) {
-    return sizes.size() > 0 ? charged(history, rule_error * to_vector(sizes)) : history;
-  };
-  const History<B> history = paid(std::make_shared<const RuleStep<B>>(paid(x.history), relu_rule(x, reach, bands)));
-  AffineForm<B> y = apply_bands(unrecorded(std::move(x)), bands, "relu");
-  y.history = history;
-  return y;
+  auto rule = relu_rule(x, reach, bands);
+  return apply_bands_with_rule(std::move(x), bands, "relu", std::move(rule));
 }
 
 }  // namespace detail

@@ -42,14 +42,17 @@ template <Backend B>
 AffineForm<B> tight_tanh(AffineForm<B> x) {
   if (!x.history || x.blocks.empty() || x.shape.rows() > 1)
     return elementwise(std::move(x), ChordTanhRelaxation{}, "tanh");
-  const Intervals<B> known = principal_bounds(x);
+  PrincipalRow row = principal_row(x);
+  const Intervals<B> known = intervals_along<B>(row);
   const auto *centre = known.centres.data(), *radius = known.radii.data();
   const Bands<B> bands = relax_entries(x.centre, radii(x), [=] DEEPT_HD(Index e, double lower, double upper) {
     const double low = std::fmax(lower, centre[e] - padded(radius[e])),
                  high = std::fmin(upper, centre[e] + padded(radius[e]));
     return low <= high ? ChordTanhRelaxation{}(low, high) : ChordTanhRelaxation{}(lower, upper);
   });
-  return apply_bands(std::move(x), bands, "tanh");
+  if (!TanhRule::suits(row)) return apply_bands(std::move(x), bands, "tanh");
+  return apply_bands_with_rule(std::move(x), bands, "tanh",
+                               std::make_unique<TanhRule>(std::move(row), to_vector(bands.centres)));
 }
 
 }  // namespace detail

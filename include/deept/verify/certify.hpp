@@ -3,7 +3,7 @@
 #include <vector>
 
 #include <deept/backward/gradient.hpp>
-#include <deept/verify/attempts/limits.hpp>
+#include <deept/verify/attempts/radius_of.hpp>
 #include <deept/verify/perturbation.hpp>
 
 namespace deept {
@@ -18,20 +18,6 @@ struct CertifiedMargin {
 };
 
 namespace detail {
-
-/// The schedules whose best result is reported. The sum refinement usually helps but can hurt, and nothing short of a
-/// whole pass tells which, so a schedule that uses it is also tried without.
-inline std::vector<Schedule> alternatives(const Schedule& schedule) {
-  Schedule unrefined = schedule;
-  bool differs = false;
-  const auto switch_off = [&](Options& options) {
-    differs = (std::exchange(options.sum_refinement, false) && options.method != Method::tight) || differs;
-  };
-  switch_off(unrefined.defaults);
-  for (auto& layer : unrefined.layers) switch_off(layer.second);
-  if (differs) return {schedule, unrefined};
-  return {schedule};
-}
 
 /// The task from all that `perturbation` can reach from `input` to the outputs.
 template <Network N, Backend B = typename N::BackendType>
@@ -51,6 +37,13 @@ template <Network N, Backend B = typename N::BackendType>
 Task<B> task_on_ball(const N& network, const InputOf<N>& input, const Perturbation& perturbation, double radius,
                      const Claim& claim, bool rigorous) {
   return with_margins(outputs_on_ball(network, input, perturbation, radius, rigorous), claim);
+}
+
+/// The same for any radius. It refers to all that it is given.
+template <Network N, Backend B = typename N::BackendType>
+TaskAt<B> tasks_on_balls(const N& network, const InputOf<N>& input, const Perturbation& perturbation,
+                         const Claim& claim, bool rigorous) {
+  return [&, rigorous](double radius) { return task_on_ball(network, input, perturbation, radius, claim, rigorous); };
 }
 
 template <class MakeTask>
@@ -105,44 +98,8 @@ std::vector<Explanation> explain(const N& network, Z region, Schedule schedule =
 template <Network N>
 CertifiedRadius certified_radius(const N& network, const InputOf<N>& input, const Perturbation& perturbation,
                                  const Claim& claim, const Schedule& schedule = {}, const RadiusSearch& search = {}) {
-  detail::check(search);
-  const StandardArithmetic arithmetic;
-  const detail::Deadline deadline(search.seconds);
-  const TimeLimit time_limit(deadline);
-  detail::Limits limits;
-  const auto task_at = [&](double radius) {
-    return [&, radius] { return detail::task_on_ball(network, input, perturbation, radius, claim, schedule.rigorous); };
-  };
-  const double full_margin = limits.run_in_search(task_at(0), schedule).margin;
-  CertifiedRadius best{0, full_margin, 0, limits.timed_out, limits.memory_limited, schedule.rigorous};
-  if (!(full_margin > 0)) {
-    best.unbounded_at = limits.unbounded_at(full_margin, task_at(0), schedule);
-    return best;
-  }
-  const double start = std::min(search.start, search.largest);
-  double fall = 0;
-  try {
-    fall = detail::first_fall(task_at(start)(), schedule) / start;
-  } catch (const Interrupted&) {
-    best.timed_out = true;
-    return best;
-  } catch (const MemoryError&) {
-    fall = 0;  // the search can do without
-  }
-  detail::RootPredictor predictor(full_margin, fall);
-  const auto extend = [&](const Schedule& each) {
-    RadiusSearch stage = search;
-    if (best.radius > 0) stage.start = best.radius * (1 + search.tolerance);
-    Schedule full = each;
-    full.few_symbols_first = false;  // near the root that would fail
-    const auto attempt_at = [&](double radius) { return limits.run_in_search(task_at(radius), full); };
-    best = detail::extend_radius(attempt_at, predictor, best, stage, deadline);
-    predictor.restart();
-  };
-  for (const Schedule& each : detail::alternatives(schedule)) extend(each);
-  best.memory_limited = limits.memory_limited;
-  best.rigorous = schedule.rigorous;
-  return best;
+  return detail::radius_of(detail::tasks_on_balls(network, input, perturbation, claim, schedule.rigorous), schedule,
+                           search, nullptr);
 }
 
 }  // namespace deept

@@ -21,7 +21,7 @@ CertifiedRadius confirm_radius(const N& network, const InputOf<N>& input, const 
                                RadiusSearch search = {}) {
   detail::check(search);
   const StandardArithmetic arithmetic;
-  const detail::Deadline deadline(search.seconds);
+  const detail::Deadline deadline = detail::deadline_of(search);
   schedule.rigorous = true;
   schedule.few_symbols_first = false;
   detail::Limits limits;

@@ -18,6 +18,7 @@ inline Policy policy_for(Index width, NormKind norm, Method method = Method::tig
   Policy policy{Options{.method = method}, {}, width > detail::wide_row};
   // Balls of these radii reach about equally far in a random direction.
   policy.search.start = norm == NormKind::l1 ? 0.5 : norm == NormKind::l2 ? 0.1 : 0.01;
+  policy.search.tolerance = 0.005;
   if (!policy.is_wide) return policy;
   if (method != Method::tight) policy.schedule.defaults.max_symbols = 0;
   policy.schedule.narrowings = 0;
@@ -35,16 +36,30 @@ CertifiedRadius scouted_radius(const Scout& scout, const N& network, const Input
   constexpr double share_for_scouting = 0.4;  // its last attempt takes over twice as long again to confirm
   detail::check(search);
   const detail::Deadline deadline = detail::Deadline(search.seconds).or_sooner(detail::Deadline::of_this_thread());
-  CertifiedRadius found;
+  schedule.few_symbols_first = false;
+  CertifiedRadius found, proved;
+  detail::Limits limits;
+  const auto rigorous_attempt = [&](double radius) {
+    const auto make_task = [&] { return detail::task_on_ball(network, input, perturbation, radius, claim, true); };
+    const detail::Attempt attempt = limits.run_in_search(make_task, schedule);
+    if (attempt.margin > 0) proved = {radius, attempt.margin};
+    return attempt;
+  };
   schedule.rigorous = false;
   search.seconds = share_for_scouting * deadline.seconds_left();
   try {
-    found = certified_radius(scout, {input.shape(), input.values()}, perturbation, claim, schedule, search);
+    const InputOf<Scout> rounded{input.shape(), input.values()};
+    found = detail::radius_of(detail::tasks_on_balls(scout, rounded, perturbation, claim, false), schedule, search,
+                              rigorous_attempt);
   } catch (const ArgumentError&) {
     found = {};  // the input may be beyond float32 alone; if not, the next call says what is wrong
   }
   search.seconds = deadline.seconds_left();
-  return confirm_radius(network, input, perturbation, claim, found, schedule, search);
+  if (proved.radius == 0 || proved.radius < found.radius)
+    found = confirm_radius(network, input, perturbation, claim, found, schedule, search);
+  if (proved.radius == 0 || proved.radius < found.radius) return found;
+  return {proved.radius, proved.margin, found.passes, found.timed_out, found.memory_limited || limits.memory_limited,
+          true};
 }
 
 }  // namespace deept

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -17,6 +19,9 @@ struct RadiusSearch {
   double smallest = 1e-12;  ///< below this the result is 0
   double largest = 1e6;     ///< no larger radius is tried
   double seconds = detail::infinity<double>;  ///< after this the search returns what it has
+  const std::atomic<bool>* stop = nullptr;    ///< and so it does once another thread sets this
+  /// If set, is told each new best radius. A scout's has yet to be confirmed.
+  std::function<void(double)> observer = nullptr;
 };
 
 struct CertifiedRadius {
@@ -34,15 +39,17 @@ namespace detail {
 namespace tuning {
 inline constexpr double first_stride = 1.5;  ///< of a search, away from its guess
 inline constexpr double jagged_tolerance =
-    5;                                     ///< times the tolerance, since branching and narrowing leave a margin jagged
-inline constexpr int passes_to_halve = 5;  ///< a bracket, or else the search has stalled
+    5;  ///< times the tolerance, since branching and narrowing leave a margin jagged
+inline constexpr double uneven_tolerance = 2;  ///< likewise, where both decide it and each attempt takes several passes
+inline constexpr int passes_to_halve = 5;      ///< a bracket, or else the search has stalled
 inline constexpr double gain_agreement = 0.2;  ///< a failure's gain is reliable within this share
 inline constexpr double least_gain = 0.005;    ///< as a share of what was missing
 inline constexpr int informed_strides = 3;     ///< how much farther a prediction with a slope may go
-inline constexpr double coarsest_tolerance = 0.05;
-inline constexpr int probing_steps = 3;       ///< past the best radius, where the allowance is a guess
-inline constexpr double low_aim = 0.4;        ///< in steps
-inline constexpr double stride_growth = 1.6;  ///< an exponent
+inline constexpr double coarsest_tolerance = 0.005;
+inline constexpr double first_uneven_gain = 0.2;  ///< as a share of an allowance that is no more than a limit
+inline constexpr int probing_steps = 3;           ///< past the best radius, where the allowance is a guess
+inline constexpr double low_aim = 0.4;            ///< in steps
+inline constexpr double stride_growth = 1.6;      ///< an exponent
 inline constexpr double longest_stride = 9.0;
 }  // namespace tuning
 
@@ -52,8 +59,9 @@ struct Attempt {
   double opening;  ///< the margin before branching and narrowing, which is smooth in the radius; or not finite
   int passes;
   bool interrupted = false;
-  double allowance = 0;  ///< a guess at the most that those two could add to it
-  double gain = 0;       ///< what they did add. They stop once that is enough
+  double allowance = 0;   ///< a guess at the most that those two could add to it
+  double gain = 0;        ///< what they did add. They stop once that is enough
+  bool is_smooth = true;  ///< they tend to reach their allowance. Where splits do much, they seldom do
 };
 
 /// How far below 0 an opening may be, and its attempt still succeed.
@@ -66,7 +74,8 @@ class Allowance {
       too_much_ = -attempt.opening;
       gain_ = attempt.gain;
     }
-    guess_ = attempt.allowance;
+    most_ = attempt.allowance;
+    guess_ = attempt.is_smooth ? most_ : std::min(most_, std::max(tuning::first_uneven_gain * most_, 2 * enough_));
   }
 
   /// The attempts' own guess, unless one that it should have covered has failed.
@@ -77,7 +86,8 @@ class Allowance {
 
   /// Whether the estimate is good enough to end a search by. A failure's gain is, only for attempts like that one.
   bool is_reliable() const {
-    return is_guessed() || (gain_tells() && too_much_ - gain_ < tuning::gain_agreement * gain_);
+    if (is_guessed()) return guess_ == most_;
+    return gain_tells() && too_much_ - gain_ < tuning::gain_agreement * gain_;
   }
 
  private:
@@ -89,41 +99,77 @@ class Allowance {
   double too_much_ = infinity<double>;
   double gain_ = 0;  // in the attempt that just failed
   double guess_ = 0;
+  double most_ = 0;
 };
 
-/// Continues a search from the radius in `best`, first trying `search.start`. Until there is a bracket, no step is
+inline Deadline deadline_of(const RadiusSearch& search) {
+  const Deadline deadline(search.seconds);
+  return search.stop == nullptr ? deadline : deadline.or_sooner(Deadline(*search.stop));
+}
+
+/// Makes `radius`, at which an attempt proved `margin`, the best so far.
+inline void note_success(CertifiedRadius& best, double radius, double margin, const RadiusSearch& search) {
+  if (radius <= best.radius) return;
+  best = {radius, margin, best.passes};
+  if (search.observer) search.observer(radius);
+}
+
+/// Where a search should end, and the ratio of two radii that it need not tell apart there.
+struct Root {
+  double radius;  ///< NaN if there is no telling
+  double step;
+  bool is_jagged;  ///< branching or narrowing decides it
+};
+
+/// It does without the `allowance` unless that adds so many steps as are `worth` having.
+inline Root predicted_root(const RootPredictor& predictor, double allowance, double low, double high, double tolerance,
+                           double worth = 1) {
+  const double coarse =
+      1 + std::max(tolerance, std::min(tuning::jagged_tolerance * tolerance, tuning::coarsest_tolerance));
+  const double plain = predictor.predict(0, allowance > 0 ? low / 2 : low / coarse, high),
+               raised = predictor.predict(allowance, low / coarse, high);
+  if (allowance > 0 && !(low / coarse < plain && raised < plain * std::pow(coarse, worth)))
+    return {raised, coarse, true};
+  return {plain, 1 + tolerance, false};
+}
+
+/// What is known before a search makes its first attempt.
+struct Aim {
+  double radius;                     ///< to try first
+  double failed = infinity<double>;  ///< nothing this large succeeds
+  bool is_sure = false;              ///< that try is expected to succeed, and to end the search
+};
+
+/// Continues a search from the radius in `best`. Until there is a bracket, no step is
 /// longer than `stride`, which grows each time. It ends once the root is bracketed, or predicted, within the tolerance.
 template <class AttemptAt>
-CertifiedRadius extend_radius(AttemptAt attempt_at, RootPredictor& predictor, CertifiedRadius best,
+CertifiedRadius extend_radius(AttemptAt attempt_at, RootPredictor& predictor, CertifiedRadius best, Aim aim,
                               const RadiusSearch& search, const Deadline& deadline) {
   Allowance allowance;
-  double failed = infinity<double>, stride = tuning::first_stride;
+  double failed = aim.failed, stride = tuning::first_stride, tolerance = search.tolerance;
   std::vector<double> gaps;
   int arrivals = 0;
-  for (double radius = search.start; best.radius < search.largest;) {
+  for (double radius = aim.radius; best.radius < search.largest;) {
     if (deadline.passed()) return {best.radius, best.margin, best.passes, true};
     radius = std::min(radius, search.largest);
     const Attempt attempt = attempt_at(radius);
     best.passes += attempt.passes;
     if (predictor.add(radius, attempt.opening)) allowance.add(attempt);
     if (attempt.margin > 0) {
-      best = {radius, attempt.margin, best.passes};
+      note_success(best, radius, attempt.margin, search);
+      if (aim.is_sure) break;
     } else if (attempt.interrupted) {
       return {best.radius, best.margin, best.passes, true};
     } else {
       failed = radius;
+      aim.is_sure = false;
     }
 
     const double low = best.radius > 0 ? best.radius : failed / (stride * stride);
     const double high =
         std::isinf(failed) ? low * stride * (predictor.knows_slope() ? tuning::informed_strides : 1) : failed;
-    const double coarse = 1 + std::max(search.tolerance, std::min(tuning::jagged_tolerance * search.tolerance,
-                                                                  tuning::coarsest_tolerance));
-    const double plain = predictor.predict(0, low / coarse, high);
-    double predicted = predictor.predict(allowance.estimate(), low / coarse, high);
-    const bool jagged = allowance.estimate() > 0 && !(predicted < plain * coarse);
-    if (!jagged) predicted = plain;
-    const double step = jagged ? coarse : 1 + search.tolerance;
+    if (!attempt.is_smooth && attempt.passes > 1) tolerance = tuning::uneven_tolerance * search.tolerance;
+    auto [predicted, step, jagged] = predicted_root(predictor, allowance.estimate(), low, high, tolerance);
     if (failed <= best.radius * step || failed <= search.smallest) break;
     const bool has_arrived = predicted <= best.radius * step;
     if (has_arrived && jagged && !allowance.is_reliable()) {
@@ -167,7 +213,7 @@ CertifiedRadius search_radius(MarginAt margin_at, const RadiusSearch& search = {
     return detail::Attempt{margin, margin, 1};
   };
   detail::RootPredictor predictor(none.margin);
-  return detail::extend_radius(attempt_at, predictor, none, search, detail::Deadline(search.seconds));
+  return detail::extend_radius(attempt_at, predictor, none, {search.start}, search, detail::deadline_of(search));
 }
 
 }  // namespace deept

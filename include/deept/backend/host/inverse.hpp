@@ -27,7 +27,8 @@ inline constexpr double tolerable_residual = 0x1p-43;
 }  // namespace tuning
 
 /// By Schur complements, so that most of the work is the backend's product. It pivots only within small blocks.
-inline Eigen::MatrixXd inverted_by_halves(const Eigen::MatrixXd& a) {
+template <class = void>
+Eigen::MatrixXd inverted_by_halves(const Eigen::MatrixXd& a) {
   if (a.rows() <= tuning::largest_undivided) return a.partialPivLu().inverse();
   const Index n = a.rows() / 2, m = a.rows() - n;
   const Eigen::MatrixXd first = inverted_by_halves(a.topLeftCorner(n, n));
@@ -54,7 +55,8 @@ Eigen::MatrixX<T> inverted(const std::type_identity_t<Eigen::MatrixX<T>>& a) {
 }
 
 /// The inverse of the rows and columns of `a` at which `chosen` is positive, with zeros elsewhere.
-inline Eigen::MatrixXd inverted_on(const Eigen::MatrixXd& a, const Eigen::VectorXd& chosen) {
+template <class = void>
+Eigen::MatrixXd inverted_on(const Eigen::MatrixXd& a, const Eigen::VectorXd& chosen) {
   std::vector<Index> kept;
   for (Index i = 0; i < chosen.size(); ++i) {
     if (chosen[i] > 0) kept.push_back(i);

@@ -22,6 +22,18 @@ inline Eigen::MatrixXd product_of(const Eigen::MatrixXd& a, const Eigen::MatrixX
   return result;
 }
 
+/// A few columns at a time, since whole rows of a power of two would fight over the cache.
+inline Eigen::MatrixXd transposed(const Eigen::MatrixXd& a) {
+  constexpr Index step = 8;
+  Eigen::MatrixXd result(a.cols(), a.rows());
+  for (Index first = 0; first < a.cols(); first += step) {
+    for (Index i = 0; i < a.rows(); ++i) {
+      for (Index j = first; j < std::min(first + step, a.cols()); ++j) result(j, i) = a(i, j);
+    }
+  }
+  return result;
+}
+
 inline Eigen::MatrixXd mirrored_upper(Eigen::MatrixXd a) {
   for (Index j = 1; j < a.cols(); ++j) a.row(j).head(j) = a.col(j).head(j);
   return a;
@@ -29,7 +41,7 @@ inline Eigen::MatrixXd mirrored_upper(Eigen::MatrixXd a) {
 
 /// `a b'`, for factors that make it symmetric. The result is exactly so.
 inline Eigen::MatrixXd symmetric_product_of(const Eigen::MatrixXd& a, const Eigen::MatrixXd& b) {
-  return mirrored_upper(product_of(a, b.transpose(), /*upper_only=*/true));
+  return mirrored_upper(product_of(a, transposed(b), /*upper_only=*/true));
 }
 
 /// `a a'`.

@@ -8,7 +8,8 @@ namespace deept::detail {
 
 /// A number just below every eigenvalue of the matrix that `symmetric` is, or was rounded from, by bisection.
 /// If Cholesky's method succeeds on `S`, then `S + E >= 0` for some `E` whose norm is a small share of the trace.
-inline double eigenvalue_floor(const Eigen::MatrixXd& symmetric) {
+template <class = void>
+double eigenvalue_floor(const Eigen::MatrixXd& symmetric) {
   const Index n = symmetric.rows();
   const double reach = above(symmetric.norm(), symmetric.size());
   double low = -reach, high = reach;
@@ -24,7 +25,8 @@ inline double eigenvalue_floor(const Eigen::MatrixXd& symmetric) {
 }
 
 /// An upper bound on the largest singular value of `a`.
-inline double spectral_norm(const Eigen::MatrixXd& a) {
+template <class = void>
+double spectral_norm(const Eigen::MatrixXd& a) {
   const double largest = a.cwiseAbs().maxCoeff(), scale = largest > 0 ? largest : 1;  // or fourth powers underflow
   const Eigen::MatrixXd unit = a / scale;
   return above(scale * std::sqrt(sum_error(a.cols()) * unit.squaredNorm() - eigenvalue_floor(-gram_of(unit))));

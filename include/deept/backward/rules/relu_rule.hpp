@@ -54,7 +54,7 @@ class ReluRule final : public Rule {
       } else {
         const double curvature = costs == Costs::squares ? curvature_of(n, choices.knobs(i, bend)) : 0;
         constant += weight * above_parabola(n, a, curvature).value;
-        if (curvature > 0) state.input.add_square(std::sqrt(-weight * curvature) * n.line);
+        if (curvature > 0) state.input.add_square(std::sqrt(-weight * curvature), n.line);
       }
     }
     state.constant += constant;

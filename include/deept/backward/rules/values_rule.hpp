@@ -30,27 +30,31 @@ class ValuesRule final : public Rule {
         errors_(std::move(errors)),
         input_(std::move(input)),
         corners_(std::move(corners)),
-        origin_(std::move(origin)) {}
+        origin_(std::move(origin)) {
+    if (origin_) drop_idle_corners();
+  }
 
   Eigen::VectorXd pull(const Eigen::VectorXd& weights, BackwardState& state) const override {
-    state.constant += weights.dot(worst_in_ellipsoids(weights, state));
+    state.constant += weights.dot(state.notes[this] = worst_in_ellipsoids(weights, state));
     if (!at_corners(state)) return weights;
-    Eigen::VectorXd costs = Eigen::VectorXd::Zero(corners_.width);
+    Eigen::VectorXd costs = Eigen::VectorXd::Zero(origin_->symbols());
     for_each_term(corners_, weights, [&](const Term& term) {
-      DEEPT_OMP(simd)
-      for (Index s = 0; s < corners_.width; ++s) costs[s] += term.factor * std::abs(term.image[s]);
+      const std::vector<Index>& symbols = symbols_of_[term.token];
+      for (Index k = 0; k < std::ssize(symbols); ++k) costs[symbols[k]] += term.factor * std::abs(term.image[k]);
     });
     state.input.add_at_corners([&](Index k) { return costs[k % costs.size()]; });
     return weights;
   }
 
   Eigen::VectorXd push(const Eigen::VectorXd& dx, const Eigen::VectorXd& weights, BackwardState& state) const override {
-    Eigen::VectorXd dy = dx + worst_in_ellipsoids(weights, state);
+    Eigen::VectorXd dy = dx + std::exchange(state.notes.at(this), {});
     if (!at_corners(state)) return dy;
     for_each_term(corners_, weights, [&](const Term& term) {
       for (const auto& corner : state.input.worst_corners()) {
-        const double share = std::copysign(corner.share * term.factor, term.image[corner.symbol]);
-        for (Index k = 0; k < size_; ++k) dy[term.first + k] -= share * term.matrix[k * corners_.width + corner.symbol];
+        const Index column = column_of_(term.token, corner.symbol);
+        if (column < 0) continue;
+        const double share = std::copysign(corner.share * term.factor, term.image[column]);
+        for (Index k = 0; k < size_; ++k) dy[term.first + k] -= share * term.matrix[k * corners_.width + column];
       }
     });
     return dy;
@@ -60,10 +64,37 @@ class ValuesRule final : public Rule {
   /// One token's part in the result for one query and head.
   struct Term {
     Index first;  ///< where that result's entries, and their weights, begin
+    Index token;
     double factor;
     const double* matrix;
     const double* image;  ///< the weights times the matrix
   };
+
+  /// Keeps for each token only the columns of `corners_` that move it. An image's patch has few of the pixels.
+  void drop_idle_corners() {
+    const Index rows = heads_ * size_, width = corners_.width;
+    const auto all = Eigen::MatrixXd::Map(corners_.matrices.data(), width, tokens_ * rows);
+    symbols_of_.resize(tokens_);
+    column_of_.setConstant(tokens_, width, -1);
+    Index widest = 1;
+    for (Index j = 0; j < tokens_; ++j) {
+      Eigen::VectorXd sizes = Eigen::VectorXd::Zero(width);
+      for (Index row = j * rows; row < (j + 1) * rows; ++row) sizes += all.col(row).cwiseAbs();
+      for (Index s = 0; s < width; ++s) {
+        if (sizes[s] == 0) continue;
+        column_of_(j, s) = std::ssize(symbols_of_[j]);
+        symbols_of_[j].push_back(s);
+      }
+      widest = std::max(widest, std::ssize(symbols_of_[j]));
+    }
+    Eigen::VectorXd kept = Eigen::VectorXd::Zero(tokens_ * rows * widest);
+    for (Index row = 0; row < tokens_ * rows; ++row) {
+      Index place = row * widest;
+      for (const Index s : symbols_of_[row / rows]) kept[place++] = all(s, row);
+    }
+    corners_.matrices = std::move(kept);
+    corners_.width = widest;
+  }
 
   bool at_corners(const BackwardState& state) const { return origin_ && state.input.origin() == origin_.get(); }
 
@@ -74,14 +105,18 @@ class ValuesRule final : public Rule {
     for (Index h = 0; h < heads_; ++h) {
       for (Index j = 0; j < tokens_; ++j) {
         const double* matrix = terms.matrices.data() + (j * heads_ + h) * area;
-        multiply_on_host<double>({.rows = queries_,
-                                  .columns = width,
-                                  .depth = size_,
-                                  .a = {weights.data() + h * size_, heads_ * size_},
-                                  .b = {matrix, width},
-                                  .c = {images.data(), width}});
+        if (queries_ == 1) {
+          images.noalias() = Eigen::MatrixXd::Map(matrix, width, size_) * weights.segment(h * size_, size_);
+        } else {
+          multiply_on_host<double>({.rows = queries_,
+                                    .columns = width,
+                                    .depth = size_,
+                                    .a = {weights.data() + h * size_, heads_ * size_},
+                                    .b = {matrix, width},
+                                    .c = {images.data(), width}});
+        }
         for (Index i = 0; i < queries_; ++i)
-          visit(Term{(i * heads_ + h) * size_, terms.factors[(h * queries_ + i) * tokens_ + j], matrix,
+          visit(Term{(i * heads_ + h) * size_, j, terms.factors[(h * queries_ + i) * tokens_ + j], matrix,
                      &images[i * width]});
       }
     }
@@ -109,6 +144,8 @@ class ValuesRule final : public Rule {
   Terms input_;
   Terms corners_;
   OriginPtr origin_;
+  std::vector<std::vector<Index>> symbols_of_;  // each token's columns of `corners_`
+  Eigen::MatrixX<Index> column_of_;             // each token and symbol, or -1
 };
 
 }  // namespace deept::detail

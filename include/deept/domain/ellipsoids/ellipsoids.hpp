@@ -18,6 +18,7 @@ inline constexpr int axis_squarings = 5;    ///< each halves the exponent of the
 inline constexpr double root_ridge = 1e-5;  ///< keeps a rough square root regular
 inline constexpr int root_rounds = 12;
 inline constexpr int corner_rounds = 4;  ///< of reweighting the corners of an l1 ball
+inline constexpr Index narrowest_strip = 256;
 }  // namespace tuning
 
 /// Whether runs of `order` entries of `x` get ellipsoids. They always do in a Transformer, however wide it is. But
@@ -28,21 +29,31 @@ bool affords_ellipsoids(const AffineForm<B>& x, Index order) {
   return order <= always_affordable || order <= entries_a_symbol * symbol_count(x);
 }
 
-/// For each run of `order` rows, the squared length of each column.
-template <Backend B>
-Buffer<B> squared_column_lengths(const Buffer<B>& rows, Index runs, Index order) {
-  const Coefficients<ScalarOf<B>> g{rows.data(), rows.size() / (runs * order)};
-  return sum_over_rows<B>(runs, order, g.width, [=] DEEPT_HD(Index r, Index k, Index s) {
-    return g(r * order + k, s) * g(r * order + k, s);
+/// For each run of `order` rows of the kernel `g`, the squared length of each of `width` columns.
+template <Backend B, class Generators>
+Buffer<B> squared_column_lengths(Generators g, Index width, Index runs, Index order) {
+  return sum_over_rows<B>(runs, order, width, [=] DEEPT_HD(Index r, Index k, Index s) {
+    const auto value = g(r * order + k, s);
+    return value * value;
   });
 }
 
-/// The Frobenius norm of each ball's generators on each of `runs` runs of `order` entries, within which every column
-/// keeps its symbol.
+template <Backend B>
+Buffer<B> squared_column_lengths(const Buffer<B>& rows, Index runs, Index order) {
+  const Coefficients<ScalarOf<B>> g{rows.data(), rows.size() / (runs * order)};
+  return squared_column_lengths<B>(g, g.width, runs, order);
+}
+
+/// The Frobenius norm of each ball's generators, from their `squares`.
+template <Backend B>
+Buffer<B> ball_sizes(const Buffer<B>& squares, Index ball_size) {
+  return square_roots(ball_size == 1 ? squares : row_sums(squares, squares.size() / ball_size));
+}
+
+/// The same on each of `runs` runs of `order` entries, within which every column keeps its symbol.
 template <Backend B>
 Buffer<B> ball_sizes(const Buffer<B>& generators, Index ball_size, Index runs, Index order) {
-  const Buffer<B> squares = squared_column_lengths(generators, runs, order);
-  return square_roots(ball_size == 1 ? squares : row_sums(squares, squares.size() / ball_size));
+  return ball_sizes(squared_column_lengths(generators, runs, order), ball_size);
 }
 
 /// The same for a block that is aligned in runs of `order` entries.
@@ -57,9 +68,26 @@ class EllipsoidSums {
  public:
   EllipsoidSums(Index runs, Index order) : sums_{order, filled<B>(runs, order * order, 0)}, totals_(zeros<B>(runs)) {}
 
+  /// Calls `add(first, count)` for a few of `width` columns at a time, which then stay in the cache throughout.
+  template <class Add>
+  void in_strips(Index width, Index ball_size, Add add) const {
+    const Index columns = std::max(B::tile_size / (2 * totals_.size() * sums_.order), tuning::narrowest_strip);
+    const Index step = (columns + ball_size - 1) / ball_size * ball_size;
+    for (Index first = 0; first < width; first += step) add(first, std::min(step, width - first));
+  }
+
   void add(const Buffer<B>& generators, Index ball_size) {
-    const Index runs = totals_.size(), order = sums_.order, width = generators.size() / (runs * order);
-    const Buffer<B> sizes = ball_sizes(generators, ball_size, runs, order),
+    const Index width = generators.size() / (totals_.size() * sums_.order);
+    in_strips(width, ball_size, [&](Index first, Index count) {
+      add_strip(Coefficients<ScalarOf<B>>{generators.data() + first, width}, count, ball_size);
+    });
+  }
+
+  /// Adds the balls whose generators are `width` columns of the kernel `g`.
+  template <class Generators>
+  void add_strip(Generators g, Index width, Index ball_size) {
+    const Index runs = totals_.size(), order = sums_.order;
+    const Buffer<B> sizes = ball_sizes(squared_column_lengths<B>(g, width, runs, order), ball_size),
                     inverse_roots = inverses(square_roots(sizes));
     totals_ = plus(totals_, row_sums(sizes, runs));
     const auto* of_ball = inverse_roots.data();
@@ -67,7 +95,6 @@ class EllipsoidSums {
                                              : tabulate<B>(sizes.size(), ball_size,
                                                            [=] DEEPT_HD(Index ball, Index) { return of_ball[ball]; });
     const auto* factor = factors.data();
-    const Coefficients<ScalarOf<B>> g{generators.data(), width};
     add_lower_grams(sums_, tabulate<B>(runs * order, width, [=] DEEPT_HD(Index e, Index s) {
                       return factor[e / order * width + s] * g(e, s);
                     }));

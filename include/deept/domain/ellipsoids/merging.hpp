@@ -33,11 +33,11 @@ Causes causes_of(const Blocks<B>& blocks) {
 
 /// One l2 ball for each row of a value of `shape`, around its deviation under `blocks`.
 template <Backend B>
-Block<B> merged_by_row(Blocks<B> blocks, const Shape& shape) {
+Block<B> merged_by_row(Blocks<B> blocks, const Shape& shape, bool is_light = false) {
   Causes causes = causes_of(blocks);
   const SquareMatrices<B> shapes = enclose(std::move(blocks), shape.size(), shape.columns());
   return ball_block(cholesky_factors(shapes).values, runs_of(shape.columns(), shape.size()), "reduction",
-                    std::move(causes));
+                    std::move(causes), is_light);
 }
 
 /// Removes and returns the blocks whose every symbol keeps to one row of a value of `shape`.

@@ -90,6 +90,7 @@ class BackwardState {
   double constant = 0;
   InputTerms input;
   std::unordered_map<const Rule*, Choices> choices;
+  std::unordered_map<const Rule*, Eigen::VectorXd> notes;  ///< what a rule's `pull` leaves for its `push`
   std::vector<Split> splits;
   double step_size = 0;  ///< how far this round may move a knob
 

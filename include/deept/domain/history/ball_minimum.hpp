@@ -25,7 +25,7 @@ inline constexpr double newton_tolerance = 1e-4;
 /// puts `p` on the edge. It starts from the `t` given, and leaves the best one there.
 inline double minimise_on_ball(const Eigen::VectorXd& g, const Eigen::MatrixXd& B, Eigen::VectorXd& x, double& t) {
   const bool tall = B.cols() < B.rows();
-  const Eigen::MatrixXd gram = tall ? gram_of(B.transpose()) : gram_of(B);
+  const Eigen::MatrixXd gram = tall ? mirrored_upper(product_of(transposed(B), B, /*upper_only=*/true)) : gram_of(B);
   Cholesky cholesky;
   const auto solve = [&](const Eigen::VectorXd& v) -> Eigen::VectorXd {
     if (!tall) return cholesky.solve(v);

@@ -102,8 +102,11 @@ class InputTerms {
     for (Index k = 0; k < corner_costs_.size(); ++k) corner_costs_[k] += cost(k);
   }
 
-  /// Adds the cost `(line . xi)^2`.
-  void add_square(const Eigen::VectorXd& line) { squares_.insert(squares_.end(), line.begin(), line.end()); }
+  /// Adds the cost `(factor line . xi)^2`.
+  void add_square(double factor, const Eigen::VectorXd& line) {
+    squares_.resize(squares_.size() + line.size());
+    Eigen::VectorXd::Map(&squares_[squares_.size() - line.size()], line.size()) = factor * line;
+  }
 
   /// A lower bound on `linear . xi` less the costs, which are then cleared.
   double minimise(const Eigen::VectorXd& linear) {

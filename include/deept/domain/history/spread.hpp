@@ -29,10 +29,10 @@ class Spread {
     // A column that has shrunk to nothing would take too long to grow again.
     const double nudge = tuning::spread_nudge / std::sqrt(static_cast<double>(ball_size));
     for (Index k = g.size(); k < rows_.size(); ++k) rows_.data()[k] += random_() % 2048 < 1024 ? nudge : -nudge;
-    const Eigen::MatrixXd transposed = B.transpose();
+    const Eigen::MatrixXd turned = transposed(B);
     Eigen::VectorXd pulls(g.size() / ball_size), scales(g.size());
     for (int step = 0; step < steps; ++step) {
-      rows_ = product_of(B, product_of(transposed, rows_));
+      rows_ = product_of(B, product_of(turned, rows_));
       rows_.col(0) -= g / 2;
       scales.setZero();
       for (Index k = 0; k < rows_.cols(); ++k) scales += rows_.col(k).cwiseAbs2();

@@ -123,10 +123,11 @@ Buffer<B> contract_transposed(const Buffer<B>& values, const Buffer<B>& matrices
   return result;
 }
 
-/// `sum` plus the contraction of the centre, the history and the rounding of `x`: everything but its blocks.
+/// `sum` plus the contraction of the centre, the history and the rounding of `x`: everything but its blocks. If that is
+/// rigorous, `sizes` gets those of the result's terms.
 template <Backend B>
 AffineForm<B> contract_all_but_blocks(AffineForm<B> sum, const AffineForm<B>& x, const Buffer<B>& matrices,
-                                      const Contraction& c) {
+                                      const Contraction& c, RoughSizes<B>& sizes) {
   AffineForm<B> image{sum.shape, contract_entries(x.centre, matrices, c)};
   image.history = mapped(
       sum.history ? history_of(x) : x.history,
@@ -134,13 +135,16 @@ AffineForm<B> contract_all_but_blocks(AffineForm<B> sum, const AffineForm<B>& x,
       [=](const Buffer<B>& weights) { return contract_transposed(weights, matrices, c); });
   if (!x.rigorous()) return add(std::move(sum), std::move(image));
   // The product may add each of its terms to `sum` in turn, so that is one of the terms.
-  const Buffer<B> absolute = absolutes(matrices), sizes = magnitudes(sum);
-  contract_entries(magnitudes(x), absolute, c, sizes, true);
+  const Buffer<B> absolute = absolutes(matrices);
+  const RoughSizes<B> of_x = rough_magnitudes(x);
+  sizes = rough_magnitudes(sum);
+  sizes.looseness = std::max(sizes.looseness + 1, of_x.looseness + tuning::matrix_looseness);
+  contract_entries(of_x.values, absolute, c, sizes.values, true);
   sum.history = summed(sum, image);
   sum.centre = plus(sum.centre, image.centre);
   const Buffer<B> carried = contract_entries(x.rounding, absolute, c);
   sum.rounding = sum.rigorous() ? plus(sum.rounding, carried) : carried;
-  return charge_sums(std::move(sum), sizes, c.inputs);
+  return charge_sums(std::move(sum), sizes.values, c.inputs);
 }
 
 /// The contraction of a diagonal block, which only scales the matrices' columns. `source` is an entry of each result's
@@ -225,7 +229,8 @@ Blocks<B> take_apart(Blocks<B>& blocks, const Contraction& c) {
 /// allows, and where `sum` already holds them the matrix product adds to it directly.
 template <Backend B>
 AffineForm<B> contract_into(AffineForm<B> sum, AffineForm<B> x, const Buffer<B>& matrices, const Contraction& c) {
-  sum = contract_all_but_blocks(std::move(sum), x, matrices, c);
+  RoughSizes<B> sizes;
+  sum = contract_all_but_blocks(std::move(sum), x, matrices, c, sizes);
   if (x.blocks.empty()) return sum;
   const Ids row_of_result = row_of_each_entry(c.out, c.batches, c.rows, c.outputs);
   const Ids source =
@@ -248,7 +253,7 @@ AffineForm<B> contract_into(AffineForm<B> sum, AffineForm<B> x, const Buffer<B>&
       accumulate(sum.blocks, {std::move(layout), contract_entries(block.coefficients(), matrices, c, block.width())});
     }
   }
-  return sum;
+  return x.rigorous() ? with_rough_sizes(std::move(sum), sizes) : sum;
 }
 
 template <Backend B>

@@ -13,10 +13,17 @@ namespace deept::detail {
 
 /// `y`, the image of a rigorous form that had this `rounding` and these `sizes`. `absolute` applies `|W|`.
 template <Backend B, class Absolute>
-AffineForm<B> with_mapped_rounding(AffineForm<B> y, const Buffer<B>& rounding, const Buffer<B>& sizes, Index terms,
+AffineForm<B> with_mapped_rounding(AffineForm<B> y, const Buffer<B>& rounding, const RoughSizes<B>& sizes, Index terms,
                                    Absolute absolute) {
   y.rounding = absolute(rounding);
-  return charge_sums(std::move(y), absolute(sizes), terms);
+  const Buffer<B> image = absolute(sizes.values);
+  return with_rough_sizes(charge_sums(std::move(y), image, terms), {image, sizes.looseness + 1});
+}
+
+/// `rough_magnitudes(x)` if it is rigorous, and otherwise empty.
+template <Backend B>
+RoughSizes<B> rough_sizes_for_rounding(const AffineForm<B>& x) {
+  return x.rigorous() ? rough_magnitudes(x) : RoughSizes<B>();
 }
 
 /// `magnitudes(x)` if it is rigorous, and otherwise empty.
@@ -27,13 +34,19 @@ Buffer<B> sizes_for_rounding(const AffineForm<B>& x) {
 
 template <Backend B>
 AffineForm<B> add(AffineForm<B> a, AffineForm<B> b) {
-  const Buffer<B> sizes = a.rigorous() || b.rigorous() ? plus(magnitudes(a), magnitudes(b)) : Buffer<B>();
+  RoughSizes<B> sizes;
+  if (a.rigorous() || b.rigorous()) {
+    const RoughSizes<B> of_a = rough_magnitudes(a), of_b = rough_magnitudes(b);
+    sizes = {plus(of_a.values, of_b.values), std::max(of_a.looseness, of_b.looseness) + 1};
+  }
+  const bool both_move = !a.blocks.empty() && !b.blocks.empty();
   a.history = summed(a, b);
   a.centre = plus(a.centre, b.centre);
   if (b.rigorous()) a.rounding = a.rigorous() ? plus(a.rounding, b.rounding) : b.rounding;
   for (auto& block : b.blocks) accumulate(a.blocks, std::move(block));
-  if (a.rigorous()) return charge_sums(std::move(a), sizes, 0);
-  return a;
+  if (!a.rigorous()) return a;
+  a = charge_sums(std::move(a), sizes.values, 0);
+  return both_move ? with_rough_sizes(std::move(a), sizes) : a;
 }
 
 template <Backend B>
@@ -58,7 +71,8 @@ Buffer<B> scale_entries(Buffer<B> values, const Buffer<B>& factors) {
 /// `y[e] = factors[e] x[e]`.
 template <Backend B>
 AffineForm<B> scale(AffineForm<B> x, const Buffer<B>& factors) {
-  const Buffer<B> rounding = x.rounding, sizes = sizes_for_rounding(x);
+  const Buffer<B> rounding = x.rounding;
+  const RoughSizes<B> sizes = rough_sizes_for_rounding(x);
   x.centre = scale_entries(std::move(x.centre), factors);
   const auto map = [=](const Buffer<B>& values) { return scale_entries(values, factors); };
   x.history = mapped(x.history, map, map);
@@ -146,7 +160,8 @@ template <Backend B>
 AffineForm<B> map_rows(AffineForm<B> x, const RowMap<B>& map) {
   x = align_rows(std::move(x));
   const Index columns = x.shape.columns();
-  const Buffer<B> rounding = x.rounding, sizes = sizes_for_rounding(x);
+  const Buffer<B> rounding = x.rounding;
+  const RoughSizes<B> sizes = rough_sizes_for_rounding(x);
   x.centre = map_row_entries(std::move(x.centre), map, columns);
   x.history = mapped(
       x.history, [=](const Buffer<B>& values) { return map_row_entries(values, map, columns); },

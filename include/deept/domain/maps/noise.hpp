@@ -75,11 +75,12 @@ History<B> summed(const AffineForm<B>& a, const AffineForm<B>& b) {
 
 /// A new l2 ball for each group of entries, numbered from 0. `generators` has a row for each entry.
 template <Backend B>
-Block<B> ball_block(Buffer<B> generators, Ids group_of_entry, std::string label, Causes merged_from = {}) {
+Block<B> ball_block(Buffer<B> generators, Ids group_of_entry, std::string label, Causes merged_from = {},
+                    bool is_light = false) {
   const Index size = generators.size() / std::ssize(group_of_entry);
   const Index balls = *std::max_element(group_of_entry.begin(), group_of_entry.end()) + 1;
-  const Origin origin{std::move(label),      false, size > 1 ? NormKind::l2 : NormKind::linf, balls, size,
-                      std::move(merged_from)};
+  const Origin origin{std::move(label),       false,   size > 1 ? NormKind::l2 : NormKind::linf, balls, size,
+                      std::move(merged_from), is_light};
   return {fresh_layout(origin, std::move(group_of_entry), [](Index) { return true; }), std::move(generators)};
 }
 

@@ -10,16 +10,55 @@ namespace deept::detail {
 namespace tuning {
 inline constexpr double rounding_of_centre = 0x1p-12;  ///< how much less a centre counts than a radius
 inline constexpr double negligible_rounding = 0x1p-100;
+inline constexpr int matrix_looseness = 3;  ///< a matrix widens rough sizes about tenfold, and another map twofold
+inline constexpr int most_looseness = 7;
 }  // namespace tuning
 
-/// How large each entry can be. Throws if a sum over `x` could be longer than `slack` allows for.
+/// Throws if a sum over `x` could be longer than `slack` allows for.
 template <Backend B>
-Buffer<B> magnitudes(const AffineForm<B>& x) {
+void check_longest_sum(const AffineForm<B>& x) {
   Index width = 0;
   for (const auto& block : x.blocks) width += block.width();
   require<Error>(std::max(width, x.size()) <= longest_sum, "rigorous arithmetic takes at most ", longest_sum,
                  " entries and symbols, but a value has ", x.size(), " and ", width);
+}
+
+/// How large each entry can be.
+template <Backend B>
+Buffer<B> magnitudes(const AffineForm<B>& x) {
+  check_longest_sum(x);
   return plus(absolutes(x.centre), radii(x));
+}
+
+/// At least that, from what the last few maps have left in `Block::rough`.
+template <Backend B>
+RoughSizes<B> rough_magnitudes(const AffineForm<B>& x) {
+  check_longest_sum(x);
+  RoughSizes<B> sizes{zeros<B>(x.size())};
+  for (auto block = x.blocks.begin(); block != x.blocks.end(); ++block) {
+    const auto& rough = block->rough;
+    if (rough && std::any_of(x.blocks.begin(), block, [&](const Block<B>& other) { return other.rough == rough; }))
+      continue;
+    sizes.values = plus(sizes.values, rough ? rough->values : radii_of_block(*block, x.size()));
+    if (rough) sizes.looseness = std::max(sizes.looseness, rough->looseness);
+  }
+  sizes.values = plus(absolutes(x.centre), with_own_rounding(x, sizes.values));
+  return sizes;
+}
+
+/// `x`, whose symbols move no entry farther than `sizes`, but for the rounding of those.
+template <Backend B>
+AffineForm<B> with_rough_sizes(AffineForm<B> x, RoughSizes<B> sizes) {
+  const bool is_useful = sizes.looseness <= tuning::most_looseness;
+  const auto rough = is_useful ? std::make_shared<const RoughSizes<B>>(std::move(sizes)) : nullptr;
+  for (auto& block : x.blocks) block.rough = rough;
+  return x;
+}
+
+/// Makes the next rounding charge start from the true radii.
+template <Backend B>
+void forget_rough_sizes(AffineForm<B>& x) {
+  for (auto& block : x.blocks) block.rough = nullptr;
 }
 
 /// Lets each entry be off by `share * sizes` more, for an error whose bound the caller has derived. Its history is
@@ -60,7 +99,7 @@ AffineForm<B> charge_norm(AffineForm<B> x, Index n) {
 template <Backend B>
 AffineForm<B> rounded_once(AffineForm<B> x) {
   if (!x.rigorous()) return x;
-  const Buffer<B> sizes = magnitudes(x);
+  const Buffer<B> sizes = rough_magnitudes(x).values;
   return charge_sums(std::move(x), sizes, 0);
 }
 
@@ -88,6 +127,7 @@ Buffer<B> tolerable_rounding(const AffineForm<B>& x, double share) {
 template <Backend B>
 Buffer<B> take_rounding(AffineForm<B>& x, const Buffer<B>& limits) {
   using T = ScalarOf<B>;
+  forget_rough_sizes(x);
   const Buffer<B> before = std::exchange(x.rounding, Buffer<B>(x.size())), taken(x.size());
   const T *old = before.data(), *limit = limits.data();
   T *kept = x.rounding.data(), *out = taken.data();

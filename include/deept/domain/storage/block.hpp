@@ -15,6 +15,13 @@ namespace deept::detail {
 /// Past this many entries a row, work that is quadratic in the row decides the time, and some steps take another way.
 inline constexpr Index wide_row = 256;
 
+/// Bounds on a value's entries that took no pass over its coefficients. They are too loose for anything but rounding.
+template <Backend B>
+struct RoughSizes {
+  Buffer<B> values;
+  int looseness = 0;  ///< grows with each map that they have been through
+};
+
 /// The coefficients of some symbols of one kind: an `entries x width` matrix. Symbols run along the rows, so every
 /// kernel vectorises over them whatever the network's sizes are, and a change of shape moves whole rows.
 template <Backend B>
@@ -32,10 +39,11 @@ class Block {
   template <class F>
   void change(F f) {
     memo_ = std::make_shared<Memo>();
+    rough = nullptr;
     coefficients_ = f(std::move(coefficients_));
   }
 
-  /// How far each entry can move, which `work_out` is asked once. Rigorous arithmetic needs it at every step.
+  /// How far each entry can move, which `work_out` is asked once.
   template <class F>
   Buffer<B> radii(F work_out) const {
     const std::scoped_lock lock(memo_->mutex);
@@ -44,6 +52,8 @@ class Block {
   }
 
   Layout layout;
+  /// May be null. The blocks that share it move no entry farther than that, all together.
+  std::shared_ptr<const RoughSizes<B>> rough;
 
  private:
   struct Memo {

@@ -135,16 +135,21 @@ Buffer<B> radii(const Blocks<B>& blocks, Index entries) {
   return result;
 }
 
-/// For a rigorous form, the computed `centre + radius` and `centre - radius` still hold every true value.
+/// The radii of the symbols of `x`, with room for its rounding if it is rigorous.
 template <Backend B>
-Buffer<B> radii(const AffineForm<B>& x) {
+Buffer<B> with_own_rounding(const AffineForm<B>& x, const Buffer<B>& of_symbols) {
   using T = ScalarOf<B>;
-  Buffer<B> of_symbols = radii(x.blocks, x.size());
   if (!x.rigorous()) return of_symbols;
   const T *radius = of_symbols.data(), *rounding = x.rounding.data(), *centre = x.centre.data();
   return tabulate<B>(1, x.size(), [=] DEEPT_HD(Index, Index e) {
     return static_cast<T>(widened(radius[e] + rounding[e], centre[e]));
   });
+}
+
+/// For a rigorous form, the computed `centre + radius` and `centre - radius` still hold every true value.
+template <Backend B>
+Buffer<B> radii(const AffineForm<B>& x) {
+  return with_own_rounding(x, radii(x.blocks, x.size()));
 }
 
 }  // namespace deept::detail

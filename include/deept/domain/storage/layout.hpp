@@ -95,7 +95,7 @@ class Layout {
 
   bool same_kind(const Layout& other) const {
     const Origin &a = kind(), &b = other.kind();
-    return a.norm == b.norm && a.ball_size == b.ball_size && a.is_input == b.is_input;
+    return a.norm == b.norm && a.ball_size == b.ball_size && a.is_input == b.is_input && a.is_light == b.is_light;
   }
 
   bool shares_origin(const Layout& other) const {

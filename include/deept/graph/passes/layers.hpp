@@ -49,6 +49,7 @@ inline std::vector<bool> layer_starts(const Nodes& nodes) {
 inline Nodes with_reductions(Nodes nodes) {
   if (std::ranges::none_of(nodes, mixes_tokens)) return nodes;
   const std::vector<bool> starts = layer_starts(nodes);
+  const bool for_attention = std::ranges::none_of(nodes, [](const SpecNode& node) { return node.is<op::MatMul>(); });
   Nodes result;
   std::vector<Index> place;
   for (Index i = 0; i < std::ssize(nodes); ++i) {
@@ -56,7 +57,7 @@ inline Nodes with_reductions(Nodes nodes) {
     const bool reduces = starts[i] && !nodes[i].is<op::Reduce>();
     for (Index& operand : nodes[i].operands) operand = place[operand];
     result.push_back(std::move(nodes[i]));
-    if (reduces) result.push_back({op::Reduce{}, {std::ssize(result) - 1}, shape});
+    if (reduces) result.push_back({op::Reduce{for_attention}, {std::ssize(result) - 1}, shape});
     place.push_back(std::ssize(result) - 1);
   }
   return result;

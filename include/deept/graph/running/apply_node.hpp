@@ -168,7 +168,9 @@ struct NodeTransformer {
     return joined(std::move(operands), join.axis);
   }
 
-  Form operator()(op::Reduce) const { return reduced(take(0, node.shape), options); }
+  Form operator()(op::Reduce reduce) const {
+    return (reduce.for_attention ? reduced_for_attention<B> : reduced<B>)(take(0, node.shape), options);
+  }
   Form operator()(op::Compress compress) const {
     return with_rows_compressed(take(0, node.shape), compress.takes_input && options.max_symbols > 0, options);
   }

@@ -43,8 +43,9 @@ struct Drive {
 };
 
 /// For a deviation within `radii`, whose images the caller bounds by sums of `terms` products.
-inline Drive drive_of(const MonotoneOperator& feedback, const Eigen::VectorXd& centre, const Eigen::VectorXd& radii,
-                      const Eigen::VectorXd& error, Index terms, bool rigorous = true) {
+template <class = void>
+Drive drive_of(const MonotoneOperator& feedback, const Eigen::VectorXd& centre, const Eigen::VectorXd& radii,
+               const Eigen::VectorXd& error, Index terms, bool rigorous = true) {
   auto [z, distance] = feedback.solve(centre);
   const double reach = above(norm_above(radii + error) / feedback.monotonicity() + distance);
   Drive drive{centre, radii, error, std::move(z), reach, rigorous ? sum_error(2 * centre.size() + terms) : 0};
@@ -73,14 +74,16 @@ inline void tighten(NeuronBounds& bounds, const Eigen::MatrixXd& M, const Drive&
 }
 
 /// `I - diag(M)^-1 M`, so that `z_i - w_i / M_ii` is this times `z`, plus `b_i / M_ii`.
-inline Eigen::MatrixXd coupling_of(const Eigen::MatrixXd& M) {
+template <class = void>
+Eigen::MatrixXd coupling_of(const Eigen::MatrixXd& M) {
   Eigen::MatrixXd coupling = -(M.array().colwise() / M.diagonal().array());
   coupling.diagonal().setZero();
   return coupling;
 }
 
 /// Bounds from `drive.reach` alone. Plain inference takes the computed equilibrium as it is, and so gets no symbols.
-inline NeuronBounds first_bounds(const Eigen::MatrixXd& M, const Drive& drive) {
+template <class = void>
+NeuronBounds first_bounds(const Eigen::MatrixXd& M, const Drive& drive) {
   NeuronBounds bounds{drive.z, Eigen::VectorXd::Constant(M.rows(), infinity<double>)};
   if (drive.rounding == 0 && drive.radii.isZero(0)) {
     const Eigen::VectorXd w = image_of(M, drive.z) - drive.centre;
@@ -99,7 +102,8 @@ inline NeuronBounds first_bounds(const Eigen::MatrixXd& M, const Drive& drive) {
 }
 
 /// For any `X`, `z = X A z + (I - X A) z`, and `0 <= z <= Z` bounds the second term. The rest is a priori.
-inline Eigen::VectorXd band_error(const Eigen::MatrixXd& A, const EquilibriumBand& band, const Drive& drive) {
+template <class = void>
+Eigen::VectorXd band_error(const Eigen::MatrixXd& A, const EquilibriumBand& band, const Drive& drive) {
   Eigen::MatrixXd residual = product_of(band.inverse, A);
   residual.diagonal().array() -= 1;
   Eigen::VectorXd error = absolute_image(A, band.bounds.z);
@@ -111,7 +115,8 @@ inline Eigen::VectorXd band_error(const Eigen::MatrixXd& A, const EquilibriumBan
 }
 
 /// Bounds that are not finite give a band of NaN, which leaves its result unbounded.
-inline EquilibriumBand band_within(const Eigen::MatrixXd& M, const Drive& drive, const NeuronBounds& bounds) {
+template <class = void>
+EquilibriumBand band_within(const Eigen::MatrixXd& M, const Drive& drive, const NeuronBounds& bounds) {
   const Eigen::VectorXd sum = bounds.z + bounds.w;
   EquilibriumBand band{bounds, sum, sum, {}, Eigen::VectorXd::Zero(M.rows())};
   Eigen::MatrixXd A = M;
@@ -129,8 +134,9 @@ inline EquilibriumBand band_within(const Eigen::MatrixXd& M, const Drive& drive,
 }
 
 /// Tightens `bounds` until the band stops shrinking. The result holds wherever `bounds` did.
-inline EquilibriumBand tightest_band(const Eigen::MatrixXd& M, const Drive& drive, const RadiiOfMap& radii_of,
-                                     NeuronBounds bounds) {
+template <class = void>
+EquilibriumBand tightest_band(const Eigen::MatrixXd& M, const Drive& drive, const RadiiOfMap& radii_of,
+                              NeuronBounds bounds) {
   constexpr int most_rounds = 30;
   constexpr double least_gain = 0.05;
   EquilibriumBand band = band_within(M, drive, bounds);

@@ -68,6 +68,28 @@ AffineForm<B> subtract_common(AffineForm<B> x, const Buffer<B>& shares, Index he
                   {heads, shape.size() / shares.size(), count, count, view, view}, shape);
 }
 
+/// `sum_j shares[h][j] x_j` for each feature of each head of `d`, on `width` columns of generators.
+template <Backend B>
+Buffer<B> common_vector(Coefficients<ScalarOf<B>> x, Index width, const Buffer<B>& shares, Index heads, Index d) {
+  const Index tokens = shares.size() / heads, features = heads * d;
+  const auto* share = shares.data();
+  return sum_over_rows<B>(features, tokens, width, [=] DEEPT_HD(Index k, Index j, Index s) {
+    return share[k / d * tokens + j] * x(j * features + k, s);
+  });
+}
+
+/// Some columns of the generators of `(tokens, features)`, less those of one vector of features.
+template <class T>
+struct LessCommon {
+  Coefficients<T> own;
+  Coefficients<T> common;
+  Index features;
+
+  DEEPT_HD T operator()(Index entry, Index symbol) const {
+    return own(entry, symbol) - common(entry % features, symbol);
+  }
+};
+
 /// The deviations of `(tokens, features)` less a common vector. An error that keeps to one token has no part in that
 /// vector, which would only spread it to the others.
 template <Backend B>
@@ -88,10 +110,16 @@ class TokensApart {
     const Ids token_of_entry = runs_of(heads * d, x.size());
     own_.add(
         take_if(input.errors, [&](const Block<B>& block) { return keeps_to_groups(block.layout, token_of_entry); }));
-    for (const auto& block : std::exchange(input.errors, {}))
-      spread_.add(contract<B>({x.shape, x.centre, {block}}, matrices, c, x.shape).blocks);
+    for (const auto& block : std::exchange(input.errors, {})) {
+      if (block.layout.dense()) {
+        add_dense(block, d);
+      } else {
+        spread_.add(contract<B>({x.shape, x.centre, {block}}, matrices, c, x.shape).blocks);
+      }
+    }
     if (!x.rigorous()) return;
-    const Buffer<B> sizes = contract_entries(magnitudes(x), absolutes(matrices), c);
+    const Buffer<B> sizes =
+        contract_entries(rough_magnitudes(x).values, plus_common(absolutes(shares_), filled<B>(1, heads, 1)), c);
     spread_.add_diagonal(charge_sums<B>({x.shape, x.centre}, sizes, tokens).rounding);
   }
 
@@ -107,6 +135,16 @@ class TokensApart {
   InputPart<B> input;  ///< without its errors
 
  private:
+  void add_dense(const Block<B>& block, Index d) {
+    using T = ScalarOf<B>;
+    const Index width = block.width(), features = heads_ * d, ball_size = block.layout.kind().ball_size;
+    spread_.in_strips(width, ball_size, [&](Index first, Index count) {
+      const Coefficients<T> own{block.data() + first, width};
+      const Buffer<B> common = common_vector<B>(own, count, shares_, heads_, d);
+      spread_.add_strip(LessCommon<T>{own, {common.data(), count}, features}, count, ball_size);
+    });
+  }
+
   Buffer<B> shares_;
   Index heads_;
   EllipsoidSums<B> spread_;

@@ -26,19 +26,56 @@ DEEPT_HD double log_sum_exp(Index n, Term term) {
   return largest + std::log(sum);
 }
 
-/// The logarithm of weight `j` in the softmax of `n` scores.
+/// The logarithms of the softmax of rows of `n` scores.
 template <class T>
-DEEPT_HD double log_weight(const T* scores, Index n, Index j) {
-  return -log_sum_exp(n, [=](Index k) { return static_cast<double>(scores[k]) - scores[j]; });
-}
+struct LogWeights {
+  const T* scores;
+  const double* largest;  ///< of each row's scores
+  const double* totals;   ///< for each row, `log_sum_exp` of its scores less that
+  Index n;
 
+  DEEPT_HD double operator()(Index e) const { return scores[e] - largest[e / n] - totals[e / n]; }
+
+  /// The logarithm of all other weights of the row over weight `e`. One of about a half or more cannot be taken from 1.
+  DEEPT_HD double odds_against(Index e) const {
+    const double log_p = (*this)(e);
+    if (log_p < -1) return std::log1p(-std::exp(log_p)) - log_p;
+    const T* row = scores + e / n * n;
+    const Index j = e % n;
+    return log_sum_exp(n, [=](Index k) { return k == j ? -infinity<double> : static_cast<double>(row[k]) - row[j]; });
+  }
+};
+
+/// The softmax of rows of `n` numbers.
 template <Backend B>
-Buffer<B> softmax_of_numbers(const Buffer<B>& scores, Index n) {
-  const auto* score = scores.data();
-  return tabulate<B>(scores.size(), [=] DEEPT_HD(Index e) {
-    return static_cast<ScalarOf<B>>(std::exp(log_weight(score + e / n * n, n, e % n)));
-  });
-}
+class RowSoftmax {
+ public:
+  RowSoftmax(Buffer<B> scores, Index n)
+      : scores_(std::move(scores)), largest_(scores_.size() / n), totals_(largest_.size()), n_(n) {
+    const auto* score = scores_.data();
+    double *largest = largest_.data(), *total = totals_.data();
+    for_each_index<B>(largest_.size(), [=] DEEPT_HD(Index row) {
+      double most = -infinity<double>;
+      for (Index k = 0; k < n; ++k) most = std::fmax(most, static_cast<double>(score[row * n + k]));
+      largest[row] = most;
+      total[row] = log_sum_exp(n, [=](Index k) { return score[row * n + k] - most; });
+    });
+  }
+
+  /// A kernel that refers to this.
+  LogWeights<ScalarOf<B>> logarithms() const { return {scores_.data(), largest_.data(), totals_.data(), n_}; }
+
+  Buffer<B> weights() const {
+    const auto log_p = logarithms();
+    return tabulate<B>(scores_.size(), [=] DEEPT_HD(Index e) { return static_cast<ScalarOf<B>>(std::exp(log_p(e))); });
+  }
+
+ private:
+  Buffer<B> scores_;
+  Buffer<B, double> largest_;
+  Buffer<B, double> totals_;
+  Index n_;
+};
 
 struct LogRange {
   double at_centre;
@@ -46,14 +83,12 @@ struct LogRange {
   double high;
 };
 
-/// The logarithm's range for weight `j`, whose `d` has radius `r`, given the row's bound on `rho`.
+/// The logarithm's range for weight `e`, whose `d` has radius `r`, given the row's bound on `rho`.
 /// Since `p . d = 0`, the others cannot all fall while it rises, and Jensen's inequality caps it. Rounding may
 /// have moved each logarithm by `blur`.
 template <class T>
-DEEPT_HD LogRange log_weight_range(const T* scores, Index n, Index j, double r, double rho, double blur) {
-  const double log_p = log_weight(scores, n, j);
-  const double odds =
-      log_sum_exp(n, [=](Index k) { return k == j ? -infinity<double> : static_cast<double>(scores[k]) - scores[j]; });
+DEEPT_HD LogRange log_weight_range(const LogWeights<T>& logarithms, Index e, double r, double rho, double blur) {
+  const double log_p = logarithms(e), odds = logarithms.odds_against(e);
   const double others = std::exp(odds + log_p),
                against = others > 0 ? odds - blur - r / others * (1 + 4 * blur) : -infinity<double>;
   const double cap = -(std::fmax(against, 0.0) + std::log1p(std::exp(-std::abs(against))));
@@ -80,7 +115,9 @@ SoftmaxBounds<B> log_sum_exp_softmax(AffineForm<B> scores) {
   const Index size = scores.size(), n = scores.shape.columns();
   const Buffer<B> centres = scores.centre, ones = filled<B>(1, size, 1);
   const T* score = centres.data();
-  const Buffer<B> p = softmax_of_numbers(centres, n);
+  const RowSoftmax<B> at_centre(centres, n);
+  const LogWeights<T> logarithms = at_centre.logarithms();
+  const Buffer<B> p = at_centre.weights();
   const Buffer<B> log_sizes = logarithm_sizes(scores);
   const T* log_size = log_sizes.data();
   const double share = function_error + sum_error(n);
@@ -95,7 +132,7 @@ SoftmaxBounds<B> log_sum_exp_softmax(AffineForm<B> scores) {
     for (Index k = 0; k < n; ++k) poison += 0 * (radius[row * n + k] + score[row * n + k]);
     const double rho = log_sum_exp(n, [=](Index k) {
       const double r = padded(radius[row * n + k]);
-      return log_weight(score + row * n, n, k) + r + std::log1p(-r * std::exp(-r));
+      return logarithms(row * n + k) + r + std::log1p(-r * std::exp(-r));
     });
     return static_cast<T>(padded(static_cast<T>(std::fmax(rho, 0.0))) + share * log_size[row * n] + poison);
   });
@@ -108,7 +145,7 @@ SoftmaxBounds<B> log_sum_exp_softmax(AffineForm<B> scores) {
   T *middle = intervals.centres.data(), *half = intervals.radii.data();
   for_each_index<B>(size, [=] DEEPT_HD(Index e) {
     const double blur = share * log_size[e];
-    const auto [log_p, low, high] = log_weight_range(score + e / n * n, n, e % n, padded(radius[e]), rho[e / n], blur);
+    const auto [log_p, low, high] = log_weight_range(logarithms, e, padded(radius[e]), rho[e / n], blur);
     const auto band = exp_band(low, high, exp_chord_point(low, high));
     slope[e] = static_cast<T>(band.slope);
     centre[e] = static_cast<T>(band.slope * (log_p - rho[e / n] / 2.0) + band.offset);

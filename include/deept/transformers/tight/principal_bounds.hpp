@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include <deept/backward/rules/tanh_rule.hpp>
 #include <deept/backward/walk/backward_pass.hpp>
 #include <deept/domain/maps/linear_maps.hpp>
 
@@ -33,8 +34,7 @@ Buffer<B> power_step(const Blocks<B>& dense, const Buffer<B>& direction) {
 /// Late in a network the entries move almost as one, along a direction `w`. For any `w`, `dx = w (w . dx) + rest`
 /// exactly. The backward passes bound `w . dx`, and the rest, which is small, keeps its forward radius.
 template <Backend B>
-Intervals<B> principal_bounds(const AffineForm<B>& x) {
-  using T = ScalarOf<B>;
+PrincipalRow principal_row(const AffineForm<B>& x) {
   const Index size = x.size();
   const AffineForm<B> aligned = align_rows(unrecorded(x));
   Buffer<B> direction = radii(x);
@@ -46,11 +46,14 @@ Intervals<B> principal_bounds(const AffineForm<B>& x) {
   std::array<double, 2> ends{};
   side_by_side(2, runs_on_host<B>,
                [&](Index k) { ends[k] = backward.first_bound(k == 0 ? direction : opposite).bound; });
-  const double low = ends[0], high = -ends[1];
-  const T *centre = x.centre.data(), *w = direction.data(), *rest = rest_radii.data();
-  const T middle = static_cast<T>(low / 2 + high / 2), half = static_cast<T>(high / 2 - low / 2);
-  return {tabulate<B>(size, [=] DEEPT_HD(Index e) { return centre[e] + w[e] * middle; }),
-          tabulate<B>(size, [=] DEEPT_HD(Index e) { return std::abs(w[e]) * half + rest[e]; })};
+  return {to_vector(x.centre), to_vector(direction), padded(ScalarOf<B>(1)) * to_vector(rest_radii), ends[0], -ends[1]};
+}
+
+/// The interval of each entry of such a row.
+template <Backend B>
+Intervals<B> intervals_along(const PrincipalRow& row) {
+  return {to_buffer<B>(row.centres + (row.low / 2 + row.high / 2) * row.direction),
+          to_buffer<B>((row.high / 2 - row.low / 2) * row.direction.cwiseAbs() + row.rest)};
 }
 
 }  // namespace deept::detail

@@ -45,7 +45,7 @@ void split_among_queries(ValueFactors<B>& factors, const SoftmaxBounds<B>& softm
   // A block at a time, for memory's sake. What they lose to rounding comes first.
   if (older.rigorous())
     rest = plus(rest,
-                contract_entries(magnitudes(older), plus_common(mean, filled<B>(1, heads, 1)),
+                contract_entries(rough_magnitudes(older).values, plus_common(mean, filled<B>(1, heads, 1)),
                                  {heads, tokens, queries, queries, by_token, by_token}),
                 sum_error(queries));
   for (const auto& block : older.blocks)

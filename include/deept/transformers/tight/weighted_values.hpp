@@ -1,10 +1,12 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include <deept/backward/rules/values_rule.hpp>
 #include <deept/transformers/tight/common_vector.hpp>
 #include <deept/transformers/tight/joined_heads.hpp>
+#include <deept/transformers/tight/light_errors.hpp>
 #include <deept/transformers/tight/value_factors.hpp>
 
 // Attention's weights P times its values (docs/tight.md, lemma 8). For any numbers b, and Dv the values' deviations
@@ -24,11 +26,12 @@ ValuesRule::Terms host_terms(const Buffer<B>& factors, const SquareMatrices<B>& 
 template <Backend B>
 Buffer<B> value_sizes(const Bilinear& product, const AffineForm<B>& weights, const Buffer<B>& base,
                       const AffineForm<B>& v) {
-  const Buffer<B> each = plus(absolutes(base), magnitudes(weights));
+  const Buffer<B> each = plus(absolutes(base), rough_magnitudes(weights).values);
   const Index rows = weights.shape.rows(), tokens = product.depth;
   const Buffer<B> sums = row_sums(each, rows);
   const auto* sum = sums.data();
-  return product(tabulate<B>(rows, tokens, [=] DEEPT_HD(Index r, Index) { return 2 + 2 * sum[r]; }), magnitudes(v));
+  return product(tabulate<B>(rows, tokens, [=] DEEPT_HD(Index r, Index) { return 2 + 2 * sum[r]; }),
+                 rough_magnitudes(v).values);
 }
 
 /// The ellipsoids that hold the input's part of each token's value, in whichever of three cases applies.
@@ -56,18 +59,22 @@ struct InputOfValues {
   SquareMatrices<B> backward;
 };
 
-/// The part of `weights v` that is linear. The common vector's weight is exactly 1, so what the `sums` of `b` lack of
-/// that goes to it, in its `shares`.
+/// What each value's deviation is multiplied by. The common vector's weight is exactly 1, so what the `sums` of `b`
+/// lack of that goes to it, in its `shares`.
 template <Backend B>
-AffineForm<B> linear_values(const Bilinear& product, AffineForm<B> weights, AffineForm<B> v, const Buffer<B>& b,
-                            const Buffer<B>& sums, const Buffer<B>& shares) {
+Buffer<B> value_slopes(const Bilinear& product, const Buffer<B>& b, const Buffer<B>& sums, const Buffer<B>& shares) {
   const Index queries = product.rows, tokens = product.depth;
   const Coefficients<ScalarOf<B>> base{b.data(), tokens}, share{shares.data(), tokens};
   const auto* sum = sums.data();
+  return tabulate<B>(sums.size(), tokens,
+                     [=] DEEPT_HD(Index r, Index j) { return base(r, j) + (1 - sum[r]) * share(r / queries, j); });
+}
+
+/// The part of `weights v` that is linear, with those `slopes`.
+template <Backend B>
+AffineForm<B> linear_values(const Bilinear& product, AffineForm<B> weights, AffineForm<B> v, const Buffer<B>& slopes) {
   const Buffer<B> centres = product(weights.centre, v.centre);
-  weights.centre = tabulate<B>(sums.size(), tokens, [=] DEEPT_HD(Index r, Index j) {
-    return base(r, j) + (1 - sum[r]) * share(r / queries, j);
-  });
+  weights.centre = slopes;
   // As `linear_part`, but the weights go first, so that they are freed before the values spread.
   const Bilinear swapped = product.swapped();
   const Buffer<B> of_values = swapped.matrices(weights.centre);
@@ -109,18 +116,20 @@ History<B> with_values_rule(const History<B>& history, Index heads, const ValueF
 }
 
 /// The cases "shared", "halved" and "plain", which end in l2 balls. Whatever `y` has that is not `inherited` joins
-/// them.
+/// them, and so do the ellipsoids `of_light` errors, if there are any.
 template <Backend B>
 AffineForm<B> with_remainder_balls(AffineForm<B> y, const Bilinear& product, const ValueFactors<B>& factors,
                                    const SquareMatrices<B>& of_input, const SquareMatrices<B>& of_errors,
-                                   const std::vector<Layout>& inherited) {
+                                   const std::vector<Layout>& inherited,
+                                   const std::optional<SquareMatrices<B>>& of_light) {
   const Index heads = product.batches, d = product.columns, size = y.size();
   const auto mixtures = [&](const Buffer<B>& on_input, const Buffer<B>& on_errors) {
     return enclose_sum(enclose_mixtures(of_input, on_input, heads), enclose_mixtures(of_errors, on_errors, heads));
   };
-  const SquareMatrices<B> own = enclose_sum(
+  SquareMatrices<B> own = enclose_sum(
       mixtures(unless_shared(factors.on_input, factors.own), unless_shared(factors.whole, factors.own)),
       enclose(with_rounding_of(y, product.rows > 1 ? take_fresh(y.blocks, inherited) : Blocks<B>()), size, d));
+  if (of_light) own = enclose_sum(own, *of_light);
   y = add_unrecorded(std::move(y), ball_block(cholesky_factors(own).values, runs_of(d, size), "attention"));
   if (factors.shared.size() == 0) return y;
   return add_unrecorded(std::move(y), shared_balls(product, mixtures(factors.shared, factors.shared)));
@@ -140,7 +149,7 @@ AffineForm<B> values_across_heads(const Bilinear& product, AffineForm<B> weights
     leaks = product(scale_entries(filled<B>(1, base.size(), 1), lacks), radii(v));
     sizes = value_sizes(product, weights, base, v);
   }
-  AffineForm<B> y = linear_values(product, std::move(weights), std::move(v), base, sums, shares);
+  AffineForm<B> y = linear_values(product, std::move(weights), std::move(v), value_slopes(product, base, sums, shares));
   if (y.rigorous()) y = charge_error(charge_sums(std::move(y), sizes, product.depth), leaks, 2);
   return add_error(std::move(y), std::move(remainder));
 }
@@ -174,7 +183,11 @@ AffineForm<B> weighted_values(const Bilinear& product, SoftmaxBounds<B> softmax,
   const SquareMatrices<B> of_errors = std::move(tokens_apart).errors(leaks_of(factors, sums, heads));
   weights.errors.clear();  // so that nothing else holds the weights' memory
 
-  AffineForm<B> y = linear_values(product, std::move(softmax.weights), std::move(v), factors.base, sums, shares);
+  const Buffer<B> slopes = value_slopes(product, factors.base, sums, shares);
+  std::optional<SquareMatrices<B>> of_light;
+  if (Blocks<B> light = queries > 1 ? take_light(v) : Blocks<B>(); !light.empty())
+    of_light = enclose_mixtures(enclose(std::move(light), v.size(), product.columns), absolutes(slopes), heads);
+  AffineForm<B> y = linear_values(product, std::move(softmax.weights), std::move(v), slopes);
   y.centre = plus(y.centre, halving_centres(product, weights, values, factors.halved));
   if (y.rigorous()) y = charge_sums(std::move(y), sizes, product.depth);
   if (input.copied) {
@@ -182,7 +195,7 @@ AffineForm<B> weighted_values(const Bilinear& product, SoftmaxBounds<B> softmax,
     y = input.corners ? add_unrecorded(std::move(y), std::move(copy)) : add_error(std::move(y), std::move(copy));
   }
   if (y.history) y.history = with_values_rule(y.history, heads, factors, input, values, of_errors);
-  return with_remainder_balls(std::move(y), product, factors, input.forward, of_errors, inherited);
+  return with_remainder_balls(std::move(y), product, factors, input.forward, of_errors, inherited, of_light);
 }
 
 }  // namespace deept::detail

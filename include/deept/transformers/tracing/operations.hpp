@@ -99,7 +99,9 @@ struct Limited {
   Interval range;
 };
 /// `reduce_symbols`.
-struct Reduce {};
+struct Reduce {
+  bool for_attention = false;  ///< as `reduced_for_attention`
+};
 
 // Only a trace makes these three.
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -21,6 +22,7 @@ namespace deept::detail {
 namespace tuning {
 /// Over the number of margins: how many get a backward pass. That is all of a thousand, and a few of a vocabulary's.
 inline constexpr Index most_rival_work = Index{1} << 20;
+inline constexpr std::array<Index, 3> layers_with_all_symbols{0, 1, -1};
 }  // namespace tuning
 
 /// A region, and a pass from any part of it. Hiding the network and the norm lets all that follows be compiled once for
@@ -33,6 +35,8 @@ struct Task {
   std::function<std::optional<Graph<B>>(const Schedule&)> graph = nullptr;
   /// What the margins mean, once a pass has settled that.
   std::shared_ptr<const std::optional<MarginPlan>> plan = nullptr;
+  /// Whether a search steers by its margin, so that one that is positive is still worth raising.
+  bool steers = false;
 };
 
 /// The task whose pass ends at the outputs of `network`, to which it refers.
@@ -71,21 +75,22 @@ Attempt narrow_down(const Task<B>& task, MarginBound<B> margin, Index k, const S
   Attempt attempt{.margin = -infinity<double>,
                   .opening = margin.tuned(),
                   .passes = 0,
-                  .allowance = margin.allowance(schedule.narrowings > 0)};
-  AffineForm<B> region = task.region;
+                  .allowance = margin.allowance(schedule.narrowings > 0),
+                  .is_smooth = !margin.gains_by_splits()};
+  Narrowing<B> left(task.region);
+  const auto raise_to = [&](double inside) {
+    attempt.margin = std::max(attempt.margin, std::min(left.margin_outside(), inside));
+    attempt.gain = attempt.margin - attempt.opening;
+  };
   try {
-    for (double outside = infinity<double>;; ++attempt.passes) {
-      const double inside = margin.branched();
-      const bool gained = inside > attempt.margin;
-      attempt.margin = std::max(attempt.margin, std::min(outside, inside));
-      attempt.gain = attempt.margin - attempt.opening;
-      if (inside > 0 || !gained || attempt.passes >= schedule.narrowings) return attempt;
-      auto next = narrowed(region, margin);
-      if (!next) return attempt;
-      region = std::move(next->region);
-      outside = std::min(outside, next->margin_outside);
-      const Ranged<B> all = task.pass(newly_recorded(region), schedule);
-      margin = {all.form, k, lower_ends(all)[k]};
+    for (;; ++attempt.passes) {
+      raise_to(margin.branched());
+      const bool may_go_on = attempt.passes < schedule.narrowings;
+      if (attempt.margin > 0 || schedule.narrowings == 0 || !left.cut(margin)) return attempt;
+      if (left.is_empty()) raise_to(infinity<double>);
+      if (left.is_empty() || !may_go_on) return attempt;
+      const Ranged<B> all = task.pass(newly_recorded(left.region()), schedule);
+      margin = {all.form, k, lower_ends(all)[k], 0};
     }
   } catch (const Interrupted&) {
     attempt.margin = std::max(attempt.margin, attempt.opening);
@@ -94,13 +99,19 @@ Attempt narrow_down(const Task<B>& task, MarginBound<B> margin, Index k, const S
   }
 }
 
+/// Whether these `margins` are still about the symbols of a region that can be narrowed.
+template <Backend B>
+bool can_narrow(const Task<B>& task, const Ranged<B>& margins) {
+  return can_narrow(task.region) && main_input(margins.form) == main_input(task.region);
+}
+
 /// From the `margins` of a first pass. Takes the rivals from the most dangerous down, and stops at the first that it
 /// cannot rule out. It spends no more on a margin that is above `enough`.
 template <Backend B>
 Attempt rule_out_rivals(const Task<B>& task, const Ranged<B>& margins, Schedule schedule,
                         double enough = infinity<double>) {
   const Eigen::VectorXd lower = lower_ends(margins);
-  if (!can_narrow(task.region) || main_input(margins.form) != main_input(task.region)) schedule.narrowings = 0;
+  if (!can_narrow(task, margins)) schedule.narrowings = 0;
   Attempt all{infinity<double>, infinity<double>, 1};
   Index turns = tuning::most_rival_work / lower.size() + 1;
   for (const Index k : ascending_order(lower.size(), [&](Index rival) { return lower[rival]; })) {
@@ -108,7 +119,7 @@ Attempt rule_out_rivals(const Task<B>& task, const Ranged<B>& margins, Schedule 
       all.margin = std::min(all.margin, lower[k]);
       break;
     }
-    const Attempt one = narrow_down(task, {margins.form, k, lower[k], enough}, k, schedule);
+    const Attempt one = narrow_down(task, {margins.form, k, lower[k], std::min(enough, all.margin)}, k, schedule);
     const double margin = std::min(all.margin, one.margin);
     const int passes = all.passes + one.passes;
     if (one.margin <= 0 || one.opening < all.opening) all = one;
@@ -117,12 +128,20 @@ Attempt rule_out_rivals(const Task<B>& task, const Ranged<B>& margins, Schedule 
   return all;
 }
 
-/// `schedule` with as few symbols as may be, except where they are few anyway, and in the last layer.
-inline Schedule with_few_symbols(Schedule schedule) {
-  for (const Index layer : {0, 1, -1}) schedule.layers[layer] = schedule.defaults;
-  schedule.defaults.max_symbols = 0;
+/// `schedule` with few `symbols`, except where they are few anyway, and in the last layer.
+inline Schedule with_few_symbols(Schedule schedule, Index symbols = 0) {
+  for (const Index layer : tuning::layers_with_all_symbols) schedule.layers[layer] = schedule.defaults;
+  schedule.defaults.max_symbols = symbols;
   schedule.narrowings = 0;
   return schedule;
+}
+
+/// Whether that can change anything.
+template <Backend B>
+bool may_keep_fewer(const Task<B>& task, const Schedule& schedule, Index symbols) {
+  if (!schedule.layers.empty() || schedule.defaults.max_symbols <= symbols) return false;
+  const auto graph = task.graph ? task.graph(schedule) : std::nullopt;
+  return !graph || nodes_of(*graph).back().layer >= std::ssize(tuning::layers_with_all_symbols);
 }
 
 template <Backend B>
@@ -137,11 +156,11 @@ bool was_reduced(const AffineForm<B>& x) {
 template <Backend B>
 Attempt tight_attempt(const Task<B>& task, const Schedule& schedule) {
   const auto first_pass = [&](const Schedule& each) { return task.pass(newly_recorded(task.region), each); };
-  if (!schedule.few_symbols_first || !schedule.layers.empty() || schedule.defaults.max_symbols <= task.region.size())
+  if (!schedule.few_symbols_first || !may_keep_fewer(task, schedule, task.region.size()))
     return rule_out_rivals(task, first_pass(schedule), schedule);
   const Schedule few = with_few_symbols(schedule);
   std::optional<Ranged<B>> margins = first_pass(few);
-  if (!was_reduced(margins->form)) return rule_out_rivals(task, *margins, schedule);  // a shallow network
+  if (!was_reduced(margins->form)) return rule_out_rivals(task, *margins, schedule);
   Attempt cheap = rule_out_rivals(task, *std::exchange(margins, std::nullopt), few, 0);
   if (cheap.margin > 0) return cheap;
   try {
@@ -155,29 +174,17 @@ Attempt tight_attempt(const Task<B>& task, const Schedule& schedule) {
   }
 }
 
-/// How fast the least margin falls as the region grows from its centre, for one of its size.
+/// Whether a circuit may add to what a zonotope shows.
 template <Backend B>
-double first_fall(const Task<B>& task, const Schedule& schedule) {
-  const AffineForm<B>& region = task.region;
-  AffineForm<B> centre = newly_recorded<B>({region.shape, region.centre, {}, nullptr, region.rounding});
-  const History<B> start = centre.history;
-  const AffineForm<B> margins = task.pass(std::move(centre), schedule).form;
-  if (!margins.history) return 0;
-  Index k = 0;
-  to_vector(margins.centre).minCoeff(&k);
-  const Buffer<B> gradient =
-      BackwardPass<B>(margins).pulled_to(*start, to_buffer<B>(Eigen::VectorXd::Unit(margins.size(), k)));
-  if (gradient.size() == 0) return 0;
-  return to_vector(radii(contract(region, gradient, Contraction::row_major(1, 1, region.size(), 1), {1})))[0];
+bool may_have_circuit(const Task<B>& task) {
+  const Blocks<B>& blocks = task.region.blocks;
+  return blocks.size() == 1 && is_diagonal(blocks[0]) && task.plan && *task.plan && (*task.plan)->has_only_sums();
 }
 
 /// `made`, or if that failed on a box, what a circuit makes of the same margins.
 template <Backend B>
 Attempt tried_again(const Task<B>& task, const Schedule& schedule, Attempt made) {
-  const Blocks<B>& blocks = task.region.blocks;
-  const bool is_box = blocks.size() == 1 && is_diagonal(blocks[0]);
-  if (made.margin > 0 || made.interrupted || !is_box || !task.plan || !*task.plan || !(*task.plan)->has_only_sums())
-    return made;
+  if ((made.margin > 0 && !task.steers) || made.interrupted || !may_have_circuit(task)) return made;
   try {
     if (schedule.interrupted && schedule.interrupted()) throw Interrupted();
     const auto graph = task.graph(schedule);

@@ -30,6 +30,7 @@ class RootPredictor {
   explicit RootPredictor(double full_margin, double fall = 0) : full_(full_margin), slope_(fall / full_margin) {}
 
   bool knows_slope() const { return slope_ > 0; }
+  bool knows_steepness() const { return points_.size() > 1; }
 
   /// Ignores a pass that lost far too much, where a bounded activation has flattened the curve. Returns whether it
   /// was kept.

@@ -18,6 +18,7 @@ namespace tuning {
 inline constexpr Effort root_effort{.rounds = 60, .step = 0.4, .decay = 0.95};
 inline constexpr Effort branch_effort{.rounds = 8, .step = 0.3, .decay = 0.9};
 inline constexpr Effort leaf_effort{.rounds = 200, .step = 0.3, .decay = 0.98};  ///< a near miss there ends the search
+inline constexpr double finer_multiplier = 0.6;  ///< its steps, each time that a gate is cut again
 inline constexpr Index branches_a_round = 64;
 inline constexpr int rivals = 3;           ///< for a split, by each of two scores
 inline constexpr double knob_grain = 127;  ///< knobs are kept as bytes
@@ -46,7 +47,11 @@ class GateSplits final : public BranchSplits<GateBranch> {
   GateBranch half_of(GateBranch part, Index gate, bool upper) const {
     const Stage& stage = stage_of(gate);
     auto cut = std::ranges::find(part.cuts, gate, &Cut::gate);
-    if (cut == part.cuts.end()) cut = part.cuts.insert(cut, {gate, relaxed_.loose[gate].operand, nullptr, part.scale});
+    if (cut == part.cuts.end()) {
+      cut = part.cuts.insert(cut, {gate, relaxed_.loose[gate].operand, nullptr, part.scale});
+    } else {
+      cut->scale *= tuning::finer_multiplier;
+    }
     const double middle = stage.kind == Stage::relu ? 0 : cut->range.low / 2 + cut->range.high / 2;
     (upper ? cut->range.low : cut->range.high) = middle;
     cut->lines = std::make_shared<const Lines>(lines_of(stage, cut->range));
