@@ -13,7 +13,7 @@ class MonDeqMethod {
 
   /// Fills in the verdict of `result`, which must have its radius.
   virtual void certify(const Values& input, Index label, Result& result) const = 0;
-  virtual deept::CertifiedRadius radius(const Values& input, Index label, double guess) const = 0;
+  virtual deept::CertifiedRadius radius(const Values& input, Index label, deept::RadiusSearch search) const = 0;
 };
 
 /// Null if the engine's zonotopes are all that `request` asks for. Throws if the method does not suit the model.

@@ -239,7 +239,7 @@ void Verifier::certify_synonyms(const Input& input, const deept::Claim& claim, R
 void Verifier::find_radius(const Input& input, const deept::Claim& claim, deept::RadiusSearch search,
                            Result& result) const {
   search.seconds = seconds_for_bounds(request_);
-  const deept::CertifiedRadius best = mondeq_ ? mondeq_->radius(input.values, label_in(result), search.start)
+  const deept::CertifiedRadius best = mondeq_ ? mondeq_->radius(input.values, label_in(result), search)
                                               : engine_->radius(input.values, perturbation(result), claim, search);
   result.record({best.margin, best.passes, best.timed_out, best.memory_limited, best.rigorous, best.unbounded_at});
   result.radius = best.radius;

@@ -1,5 +1,6 @@
 #include <bit>
 
+#include <deept/transformers/tanh.hpp>
 #include <deept/verify/search/neurons.hpp>
 
 #include "support/plain.hpp"
@@ -141,6 +142,44 @@ TEST_CASE("Lagrange's bound on a ball is the true minimum", "[domain]") {
   check_close(detail::minimise_on_ball(Eigen::Vector2d(2, 0), Eigen::Vector2d(0, std::sqrt(3)), point, start),
               -10.0 / 3, 2e-3);
   check_close(detail::minimise_on_ball(Eigen::Vector2d(2, 0), Eigen::Matrix2d{{1, 0}, {0, 0}}, point, start), -3, 1e-4);
+}
+
+TEMPLATE_LIST_TEST_CASE("tanh on a row that moves as one is sound in a backward pass", "[domain]", Zonotopes) {
+  using Z = TestType;
+  for (unsigned seed = 0; seed < 12; ++seed) {
+    CAPTURE(seed);
+    std::mt19937 random(seed);
+    const Z x =
+        random_zonotope<Z>({.rows = 1}, seed % 2 ? 0.3 : 3, static_cast<int>(seed % 3), random, all_norms[seed / 4]);
+    plain::Linear pooler(6, 4, random, 0.05);
+    pooler.weight += random_matrix(6, 1, random) * random_matrix(1, 4, random);
+    check_backward<Z>(
+        x, [&](const Z& z) { return tanh(linear(z, pooler.on<BackendOf<Z>>())); },
+        [&](const Matrix& m) -> Matrix { return pooler(m).array().tanh(); }, random);
+  }
+}
+
+TEST_CASE("tanh's errors cancel where its entries move as one", "[domain]") {
+  // Bands would leave 0.16 of this sum, which is 0 throughout.
+  const ZInf twice = linear(recorded(intervals({{-1, 1}})), Eigen::Matrix<double, 2, 1>(1, -1));
+  const ZInf y = tanh(twice);
+  const double bound = detail::BackwardPass<Float64>(form_of(y)).first_bound(detail::filled<Float64>(1, 2, 1)).bound;
+  CHECK((-0.001 < bound && bound <= 0));
+}
+
+TEMPLATE_LIST_TEST_CASE("a backward pass still sees the errors that attention did not spread", "[domain]", Zonotopes) {
+  using Z = TestType;
+  for (unsigned seed = 0; seed < 3; ++seed) {
+    std::mt19937 random(seed);
+    const plain::Attention mixer(4, 2, 2, random);
+    const auto attend_lightly = [&](const Z& z) {
+      return self_attention(Z(detail::reduced_for_attention(form_of(z), {.max_symbols = 30})),
+                            mixer.on<BackendOf<Z>>());
+    };
+    check_backward<Z>(
+        random_zonotope<Z>({.rows = 5}, 0.3, 2, random, all_norms[seed]), attend_lightly,
+        [&](const Matrix& m) { return mixer(m, m); }, random);
+  }
 }
 
 }  // namespace deept::test

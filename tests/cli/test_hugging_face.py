@@ -121,7 +121,7 @@ class HuggingFace(CommandTest):
         search = ["radius", self.wide_model(), "--text", "fun", "--norm", 2, "--arithmetic", "float32"]
         result = self.result(*search, "--attack")
         self.assertTrue(0.005 < result["radius"] < result.get("attack_radius", math.inf))
-        spelt_out = ["--max-symbols", 0, "--narrowings", 0, "--tolerance", 0.1, "--start", 0.005]
+        spelt_out = ["--narrowings", 0, "--tolerance", 0.1, "--start", 0.01]
         self.assertEqual(self.result(*search, *spelt_out)["radius"], result["radius"])
         self.assertLess(self.result(*search, "--start", result["radius"], "--tolerance", 1)["passes"], result["passes"])
 

@@ -2,6 +2,7 @@ import fcntl
 import gzip
 import json
 import os
+import pty
 import resource
 import shutil
 import signal
@@ -73,6 +74,28 @@ class LongRuns(LongRunTest):
         self.assertIn("resuming after", done.stderr)
         self.assertTrue(self.output.read_text().startswith(before))
         self.assertEqual([self.stored(), outcomes(done.stdout.splitlines())], [self.in_one_go()] * 2)
+
+    def test_a_terminal_shows_the_radius_so_far_and_ctrl_c_keeps_it(self):
+        line = ["radius", TEXT_MODEL, "--text", "a fun film . " * 6, "--norm", "inf", "--json", "--output", self.output]
+        screen, terminal = pty.openpty()
+        with subprocess.Popen(
+            [DEEPT, *map(str, line)],
+            stdout=subprocess.PIPE,
+            stderr=terminal,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        ) as run:
+            os.close(terminal)
+            shown = b""
+            while b"so far" not in shown:
+                shown += os.read(screen, 1000)
+            run.send_signal(signal.SIGINT)
+            *whole, last = outcomes(run.stdout.read().splitlines())
+        os.close(screen)
+        self.assertEqual(
+            (run.returncode, last["verdict"], last["arithmetic"]), (-signal.SIGINT, "certified", "rigorous")
+        )
+        self.assertGreater(last["radius"], 0)
+        self.assertEqual(self.stored(), whole)  # a second run does the last one properly
 
     def test_a_file_cut_anywhere_resumes_and_a_finished_one_stays(self):
         first = deept(*self.kept, "--threads", 1)

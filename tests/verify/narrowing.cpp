@@ -9,18 +9,30 @@ namespace deept::test {
 
 TEST_CASE("narrowing keeps the cap in which the margin may be negative", "[verify]") {
   // 0.6 - x_1 is negative on the cap x_1 > 0.6, which is 0.8 across.
-  const Z2 ball = Z2::ball(Eigen::Vector3d(0, 0, 0), 1), first = slice(recorded(ball), 0, 0, 1);
-  const auto bound_of = [](const Z2& margin) {
-    return detail::MarginBound<Float64>(form_of(margin), 0, bounds(margin).lower[0]);
+  const Z2 ball = Z2::ball(Eigen::Vector3d(0, 0, 0), 1);
+  const auto cut = [](detail::Narrowing<Float64>& left, Index entry, double level) {
+    const Z2 margin = level - slice(recorded(Z2(left.region())), 0, entry, entry + 1);
+    return left.cut({form_of(margin), 0, bounds(margin).lower[0]});
   };
-  const auto next = detail::narrowed(form_of(ball), bound_of(-first + 0.6)).value();
-  const Z2 cap(next.region);
-  const double t = 0.6 - next.margin_outside / 0.99;
-  CHECK(next.margin_outside > 0);
-  check_bounds(cap, 0, 2 * t - 1, 1);
-  check_bounds(cap, 1, -std::sqrt(1 - t * t), std::sqrt(1 - t * t));
-  CHECK_FALSE(detail::narrowed(form_of(ball), bound_of(-first)));
+  detail::Narrowing<Float64> left(form_of(ball));
+  CHECK_FALSE(cut(left, 0, 0));
+  REQUIRE(cut(left, 0, 0.6));
+  const double t = 0.6 - left.margin_outside() / 0.99;
+  CHECK(left.margin_outside() > 0);
+  check_bounds(Z2(left.region()), 0, 2 * t - 1, 1);
+  check_bounds(Z2(left.region()), 1, -std::sqrt(1 - t * t), std::sqrt(1 - t * t));
   CHECK_FALSE(detail::can_narrow(form_of(Z1::ball(Eigen::Vector3d(0, 0, 0), 1))));
+
+  SECTION("a second cap leaves what the two have in common") {
+    // That is the cap of height 0.6 sqrt(2) about the diagonal, whose ellipsoid has its centre at (0.6, 0.6).
+    REQUIRE(cut(left, 1, 0.6));
+    CHECK((!left.is_empty() &&
+           (to_matrix(Z2(left.region()).centre()).leftCols(2).array() - 0.6).abs().maxCoeff() < 0.002));
+  }
+  SECTION("or nothing, if they do not meet") {
+    REQUIRE(cut(left, 1, 0.85));  // 0.6^2 + 0.85^2 > 1
+    CHECK(left.is_empty());
+  }
 }
 
 TEST_CASE("narrowing certifies more, but never as far as an attack reaches", "[verify]") {

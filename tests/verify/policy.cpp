@@ -18,4 +18,17 @@ TEST_CASE("a scouted radius is rigorous, even if the scout is another network", 
   }
 }
 
+TEST_CASE("a search shows its best radius so far, and keeps that when it is stopped", "[verify]") {
+  std::atomic<bool> stop = false;
+  std::vector<double> shown;
+  const auto observer = [&](double radius) {
+    shown.push_back(radius);
+    stop = true;
+  };
+  const CertifiedRadius found = scouted_radius(plain::half_plane<Float32>(), plain::half_plane(), Eigen::Vector2d(0, 0),
+                                               {}, 1, {}, {.start = 0.01, .stop = &stop, .observer = observer});
+  CHECK(shown == std::vector{0.01});
+  CHECK((found.rigorous && found.timed_out && 0.0099 < found.radius && found.radius <= 0.01));
+}
+
 }  // namespace deept::test

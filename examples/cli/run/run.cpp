@@ -74,7 +74,7 @@ int run_inputs(const Settings& settings, const Cluster& cluster) {
       }))
     return 2;
   warn_of_lone_tasks(cluster);
-  if (settings.command == Command::radius && cluster.size() == 1) catch_interruption();
+  if (settings.command == Command::radius && !settings.only_attack && cluster.size() == 1) catch_interruption();
 
   // The other processes would wait for ever for one that just left.
   const auto or_abort = [&](const auto& step) {

@@ -48,7 +48,7 @@ class HostMethod final : public MonDeqMethod {
 
   /// A program stops once its sign is known, so the size of a margin says nothing of where the root is, and the search
   /// is given the sign alone. No pass may use more than an eighth of the time, since those near the root are slowest.
-  deept::CertifiedRadius radius(const Values& input, Index label, double guess) const override {
+  deept::CertifiedRadius radius(const Values& input, Index label, deept::RadiusSearch search) const override {
     double margin = -HUGE_VAL;
     bool timed_out = false;
     const auto sign_at = [&](double radius) {
@@ -60,8 +60,8 @@ class HostMethod final : public MonDeqMethod {
       margin = *pass.margin;
       return 1.0;
     };
-    const auto found = deept::search_radius(
-        sign_at, {.start = guess, .tolerance = search_for(request_).tolerance, .seconds = seconds_ * 7 / 8});
+    search.seconds = seconds_ * 7 / 8;
+    const auto found = deept::search_radius(sign_at, search);
     return {found.radius, margin, found.passes, found.timed_out || timed_out};
   }
 

@@ -87,7 +87,7 @@ AffineForm<B> tight_attend(const AttentionProducts& products, AffineForm<B> q, A
   const Intervals<B> remainder = scores_remainder(scores, shapes_of_scores(scores, q, k));
   const Buffer<B> queries = q.centre;
   const Shape keys = k.shape;
-  Blocks<B> light = scores.rows > 1 ? take_light(k) : Blocks<B>();
+  Blocks<B> light = scores.rows > 1 ? take_light_of_factor(k, q) : Blocks<B>();
   AffineForm<B> raw = multiply(scores, std::move(q), std::move(k), remainder, "scores");
   raw = with_light_keys(std::move(raw), scores, queries, keys, std::move(light));
   SoftmaxBounds<B> weights = log_sum_exp_softmax(with_hidden_scores(std::move(raw), mask));

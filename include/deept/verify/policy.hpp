@@ -40,6 +40,8 @@ CertifiedRadius scouted_radius(const Scout& scout, const N& network, const Input
   CertifiedRadius found, proved;
   detail::Limits limits;
   const auto rigorous_attempt = [&](double radius) {
+    // If it fails, a smaller radius must still be confirmed.
+    const TimeLimit time_limit(detail::deadline_of({.seconds = deadline.seconds_left() / 2, .stop = search.stop}));
     const auto make_task = [&] { return detail::task_on_ball(network, input, perturbation, radius, claim, true); };
     const detail::Attempt attempt = limits.run_in_search(make_task, schedule);
     if (attempt.margin > 0) proved = {radius, attempt.margin};
@@ -55,11 +57,11 @@ CertifiedRadius scouted_radius(const Scout& scout, const N& network, const Input
     found = {};  // the input may be beyond float32 alone; if not, the next call says what is wrong
   }
   search.seconds = deadline.seconds_left();
-  if (proved.radius == 0 || proved.radius < found.radius)
-    found = confirm_radius(network, input, perturbation, claim, found, schedule, search);
-  if (proved.radius == 0 || proved.radius < found.radius) return found;
-  return {proved.radius, proved.margin, found.passes, found.timed_out, found.memory_limited || limits.memory_limited,
-          true};
+  found.memory_limited = found.memory_limited || limits.memory_limited;
+  const auto is_proved = [&] { return proved.radius > 0 && proved.radius >= found.radius; };
+  if (!is_proved()) found = confirm_radius(network, input, perturbation, claim, found, schedule, search);
+  if (!is_proved()) return found;
+  return {proved.radius, proved.margin, found.passes, found.timed_out, found.memory_limited, true};
 }
 
 }  // namespace deept

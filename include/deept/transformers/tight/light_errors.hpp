@@ -30,6 +30,13 @@ Blocks<B> take_light(AffineForm<B>& x) {
   return take_if(x.blocks, is_light<B>);
 }
 
+/// The same for a factor of a product, whose history keeps them. It needs one if the `other` factor has one.
+template <Backend B>
+Blocks<B> take_light_of_factor(AffineForm<B>& x, const AffineForm<B>& other) {
+  if (other.history) x.history = history_of(x);
+  return take_light(x);
+}
+
 /// The symbols that each entry of `x` has once attention has spread them.
 template <Backend B>
 Index spread_symbols(AffineForm<B> x) {

@@ -185,7 +185,7 @@ AffineForm<B> weighted_values(const Bilinear& product, SoftmaxBounds<B> softmax,
 
   const Buffer<B> slopes = value_slopes(product, factors.base, sums, shares);
   std::optional<SquareMatrices<B>> of_light;
-  if (Blocks<B> light = queries > 1 ? take_light(v) : Blocks<B>(); !light.empty())
+  if (Blocks<B> light = queries > 1 ? take_light_of_factor(v, softmax.weights) : Blocks<B>(); !light.empty())
     of_light = enclose_mixtures(enclose(std::move(light), v.size(), product.columns), absolutes(slopes), heads);
   AffineForm<B> y = linear_values(product, std::move(softmax.weights), std::move(v), slopes);
   y.centre = plus(y.centre, halving_centres(product, weights, values, factors.halved));
