@@ -1,13 +1,15 @@
-// Times a whole radius search on the Thrust backend for each BERT folder given, beside the device's own ceilings.
+// Times a whole radius search on the Thrust backend for each BERT folder given and for a model of DistilBERT's
+// shape, beside the device's own ceilings.
 
 #include <chrono>
 #include <cstdio>
 
 #include <deept/backend/thrust.hpp>
 #include <deept/io/bert_model.hpp>
-#include <deept/verify/certify.hpp>
+#include <deept/verify/policy.hpp>
 
 #include "counting.hpp"
+#include "random_bert.hpp"
 
 namespace bench {
 
@@ -32,7 +34,8 @@ Timing timed(Run run) {
 
 void run(int argc, char** argv) {
   // Reading one entry of each result waits for the device.
-  const Index side = B::tile_size > 1'000'000 ? 8192 : 1024;
+  const bool on_gpu = B::tile_size == deept::detail::gpu_tile_size;
+  const Index side = on_gpu ? 8192 : 1024;
   const auto square = deept::Tensor<B>::constant({side, side}, 1);
   const Z matrix = Z::point(square);
   const double gemm = timed([&] { return linear(matrix, square).centre()[0]; }).gflops;
@@ -44,6 +47,17 @@ void run(int argc, char** argv) {
   std::printf(
       "| Model | Tokens | l2 radius | Passes | Seconds | GFLOP/s | Share | GB/s | Share "
       "|\n|---|---|---|---|---|---|---|---|---|\n");
+  const auto search = [&](const char* name, const deept::Bert<B>& model, const deept::Tensor<B>& input,
+                          const deept::Policy& policy) {
+    const Index label = predict(model, input).label;
+    deept::CertifiedRadius found;
+    const Timing t = timed([&] {
+      found = certified_radius(model, input, {deept::NormKind::l2, 1}, label, policy.schedule, policy.search);
+    });
+    std::printf("| %s | %td | %.4g | %d | %.3f | %.0f | %.0f%% | %.0f | %.0f%% |\n", name, input.shape()[0],
+                found.radius, found.passes, t.seconds, t.gflops, 100 * t.gflops / gemm, t.gigabytes_a_second,
+                100 * t.gigabytes_a_second / memory);
+  };
   for (int i = 1; i < argc; ++i) {
     const auto folder = deept::ModelFolder::read(argv[i]);
     const auto model = deept::load_bert<B>(folder);
@@ -52,14 +66,13 @@ void run(int argc, char** argv) {
         tokenizer.tokenize("the movie is well shot and very tragic , and one to think about after the credits roll .");
     pieces.resize(18, ".");
     const auto input = embed(model, token_ids(tokenizer, pieces));
-    const Index label = predict(model, input).label;
-    const deept::Options options{.method = deept::Method::fast, .max_symbols = 14'000};
-    deept::CertifiedRadius found;
-    const Timing t = timed([&] { found = certified_radius(model, input, {deept::NormKind::l2, 4}, label, options); });
-    std::printf("| %s | %td | %.4g | %d | %.3f | %.0f | %.0f%% | %.0f | %.0f%% |\n", argv[i], input.shape()[0],
-                found.radius, found.passes, t.seconds, t.gflops, 100 * t.gflops / gemm, t.gigabytes_a_second,
-                100 * t.gigabytes_a_second / memory);
+    search(argv[i], model, input, policy_for(input.shape()[1], deept::NormKind::l2, deept::Method::fast));
   }
+
+  BertShape shape = distilbert_shape;
+  if (!on_gpu) shape = {2, 264, 12, 48, shape.norm, shape.activation};  // a rehearsal takes the same steps, quickly
+  const auto wide = random_bert<B>(shape, on_gpu ? 10 : 3);
+  search("DistilBERT's shape, `tight`", wide, wide.word_embeddings, policy_for(shape.width, deept::NormKind::l2));
 }
 
 }  // namespace bench

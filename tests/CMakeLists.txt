@@ -53,6 +53,33 @@ if(DEEPT_THRUST)
   set_tests_properties(thrust_tests PROPERTIES COST 3 ENVIRONMENT "OMP_NUM_THREADS=1")
 endif()
 
+if(DEEPT_THRUST STREQUAL "CUDA")
+  foreach(mark IN ITEMS "" DEEPT_HD)
+    deept_program(relaxation_${mark} AS_LIBRARY HEADER_ONLY THRUST_SOURCES cuda/relaxation.cpp)
+    target_compile_definitions(relaxation_${mark} PRIVATE MARK=${mark})
+    set_target_properties(relaxation_${mark} PROPERTIES EXCLUDE_FROM_ALL ON)
+  endforeach()
+  set(build ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target)
+  add_test(NAME cuda_takes_a_marked_relaxation COMMAND ${build} relaxation_DEEPT_HD)
+  add_test(NAME cuda_refuses_an_unmarked_relaxation COMMAND ${build} relaxation_)
+  set_tests_properties(cuda_refuses_an_unmarked_relaxation PROPERTIES
+    PASS_REGULAR_EXPRESSION "error[^\n]*calling a __host__ function")
+endif()
+
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT CMAKE_CXX_FLAGS_RELEASE MATCHES "-fsanitize")
+  # The checking device defines what this sanitizer calls at each load and store, so there is no runtime to link.
+  add_library(checking_device OBJECT device/machine/checking_device.cpp)
+  target_link_libraries(checking_device PRIVATE deept::deept)
+  deept_apply_flags(checking_device)
+  target_compile_options(checking_device PRIVATE -O2)
+  deept_tests(device_tests SOURCES device)
+  target_link_libraries(device_tests PRIVATE checking_device)
+  target_compile_options(device_tests PRIVATE -fsanitize=kernel-address --param=asan-instrumentation-with-call-threshold=0)
+  set_tests_properties(device_tests PROPERTIES ENVIRONMENT OMP_NUM_THREADS=1)
+else()
+  message(STATUS "deept: skipped the checking device, which needs g++ on Linux and no other sanitizer")
+endif()
+
 set(DEEPT_ONE_TEST "" CACHE FILEPATH "A test file for the target one_test, which compiles only what that file uses")
 if(DEEPT_ONE_TEST)
   deept_program(one_test HEADER_ONLY SOURCES ${DEEPT_ONE_TEST}

@@ -7,12 +7,13 @@ if(deept_missing)
 endif()
 
 deept_add_library(cuda)
-target_link_libraries(${deept_target} INTERFACE deept::deept CUDA::cublas)
+target_link_libraries(${deept_target} INTERFACE deept::deept CUDA::cublas CUDA::cusolver)
 if("cuda_std_20" IN_LIST CMAKE_CUDA_COMPILE_FEATURES)
   target_compile_features(${deept_target} INTERFACE cuda_std_20)
 else()  # CMake before 3.25.2
   target_compile_options(${deept_target} INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)
 endif()
+# 20011: a kernel calls a function without DEEPT_HD. As a mere warning, it would leave the kernel empty.
 # 20012 is nvcc's complaint about Eigen's defaulted functions.
 target_compile_options(${deept_target} INTERFACE
-  $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda --expt-relaxed-constexpr -diag-suppress=20012>)
+  $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda --expt-relaxed-constexpr -diag-error=20011 -diag-suppress=20012>)

@@ -14,7 +14,7 @@ struct RowTimesColumn {
 
 TEMPLATE_LIST_TEST_CASE("kernels visit every cell once", "[backend]", Backends) {
   using T = ScalarOf<TestType>;
-  const Index columns = GENERATE(0, 1, 7, 8, 16, 33, 1100, 20'000), rows = 3;
+  const Index columns = GENERATE(0, 1, 7, 8, 16, 33, 1100, 70'000), rows = 3;
   CAPTURE(columns);
   const RowTimesColumn<T> f;
   const Matrix expected = Matrix::NullaryExpr(rows, columns, [&](Index r, Index c) { return f(r, c); });
@@ -30,6 +30,31 @@ TEMPLATE_LIST_TEST_CASE("kernels visit every cell once", "[backend]", Backends) 
   const Matrix both =
       (Matrix(2, columns) << expected.colwise().sum(), expected.colwise().sum().array() + rows).finished();
   CHECK(std::equal(down.begin(), down.end(), both.data(), both.data() + both.size()));
+}
+
+TEMPLATE_LIST_TEST_CASE("a sum over many rows has each once", "[backend]", Backends) {
+  const auto sums = detail::sum_over_rows<TestType>(2, 1000, 3, RowTimesColumn<ScalarOf<TestType>>()).to_host();
+  for (Index e = 0; e < 6; ++e) CHECK(sums[e] == 500'500 * (e % 3) + 1000 * (e / 3));
+}
+
+TEMPLATE_LIST_TEST_CASE("a Cholesky factor is just above its matrix, or infinite", "[backend]", Backends) {
+  const Index n = GENERATE(1, 5, 70);
+  std::mt19937 random(1);
+  const Matrix thin = random_matrix(n, 2, random), wide = random_matrix(n, 2 * n, random);
+  Matrix stacked(4 * n, n);
+  stacked << thin * thin.transpose(), wide * wide.transpose(), Matrix::Zero(n, n), -Matrix::Identity(n, n);
+  const Tensor<TestType> matrices = stacked;
+  const auto found = detail::cholesky_factors<TestType>({n, buffer_of(matrices)}).values.to_host();
+  const Matrix factors = Matrix::NullaryExpr(4 * n, n, [&](Index i, Index j) { return found[i * n + j]; });
+  for (const Index k : {0, 1}) {
+    const Matrix matrix = stacked.middleRows(k * n, n), factor = factors.middleRows(k * n, n);
+    const Matrix excess = factor * factor.transpose() - matrix;
+    CHECK(factor.isLowerTriangular(0));
+    CHECK(excess.trace() > 0);
+    CHECK(excess.cwiseAbs().maxCoeff() < 1e-5 * matrix.trace());
+  }
+  CHECK(factors.middleRows(2 * n, n).isZero(0));
+  CHECK(factors.bottomRows(n).array().isInf().all());
 }
 
 TEMPLATE_LIST_TEST_CASE("batched products match Eigen's", "[backend]", Backends) {

@@ -149,8 +149,7 @@ TEMPLATE_LIST_TEST_CASE("tanh on a row that moves as one is sound in a backward 
   for (unsigned seed = 0; seed < 12; ++seed) {
     CAPTURE(seed);
     std::mt19937 random(seed);
-    const Z x =
-        random_zonotope<Z>({.rows = 1}, seed % 2 ? 0.3 : 3, static_cast<int>(seed % 3), random, all_norms[seed / 4]);
+    const Z x = random_zonotope<Z>({.rows = 1}, seed % 2 ? 0.3 : 3, seed % 3 == 0 ? 0 : 2, random, all_norms[seed / 4]);
     plain::Linear pooler(6, 4, random, 0.05);
     pooler.weight += random_matrix(6, 1, random) * random_matrix(1, 4, random);
     check_backward<Z>(
@@ -161,7 +160,7 @@ TEMPLATE_LIST_TEST_CASE("tanh on a row that moves as one is sound in a backward 
 
 TEST_CASE("tanh's errors cancel where its entries move as one", "[domain]") {
   // Bands would leave 0.16 of this sum, which is 0 throughout.
-  const ZInf twice = linear(recorded(intervals({{-1, 1}})), Eigen::Matrix<double, 2, 1>(1, -1));
+  const ZInf twice = linear(recorded(intervals({{-1, 1}})), Matrix{{1}, {-1}});
   const ZInf y = tanh(twice);
   const double bound = detail::BackwardPass<Float64>(form_of(y)).first_bound(detail::filled<Float64>(1, 2, 1)).bound;
   CHECK((-0.001 < bound && bound <= 0));

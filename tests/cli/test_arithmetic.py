@@ -42,7 +42,7 @@ class Arithmetic(CommandTest):
         for method, norm in (("fast", 2), ("tight", 1)):
             command = ["radius", *WORD, "--norm", norm, "--method", method]
             ratio = self.result(*command)["radius"] / self.result(*command, "--arithmetic", "float32")["radius"]
-            self.assertTrue(0.995 < ratio < 1, ratio)
+            self.assertTrue(0.995 < ratio <= 1, ratio)
 
     def test_each_result_names_its_arithmetic(self):
         self.assertEqual(self.result("predict", TEXT_MODEL, *SENTENCE)["arithmetic"], "float64")

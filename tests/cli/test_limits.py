@@ -17,10 +17,10 @@ class Limits(CommandTest):
     def test_a_memory_limit_costs_symbols_and_says_so(self):
         command = ["certify", TEXT_MODEL, *LONG, "--position", 2, "--norm", 2, "--radius", 0.05]
         free, free_bytes = self.measured(*command)
-        capped, capped_bytes = self.measured(*command, "--max-memory", "160MB")
+        capped, capped_bytes = self.measured(*command, "--max-memory", "90MB")
         self.assertNotIn("memory_limited", free)
         self.assertEqual((capped["verdict"], capped["memory_limited"]), ("certified", True))
-        self.assertTrue(capped_bytes < min(160e6, free_bytes), (capped_bytes, free_bytes))
+        self.assertTrue(capped_bytes < min(90e6, free_bytes), (capped_bytes, free_bytes))
 
     def test_a_pass_that_cannot_fit_says_how_much_it_needs(self):
         # The last wide layer holds a coefficient for each of its neurons and each of the first's.

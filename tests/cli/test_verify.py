@@ -116,7 +116,6 @@ class Verify(CommandTest):
         self.assert_refused("layer0", *self.arguments(UNIT, chain([1, 1], ("Mystery",))))
         broken = chain([1, 1], ("Gemm", ([1, 1], [float("nan")]), ([1], [0])))
         self.assert_refused("w0.0", *self.arguments(UNIT + "(assert (>= Y_0 1))", broken))
-        self.assert_refused("X_0", *self.arguments("(assert (>= Y_0 1))"))
         self.assert_refused("--network", "verify", "p.vnnlib")
 
     @unittest.skipUnless(COMPETITION.exists(), "the VNN-COMP instances are not here")

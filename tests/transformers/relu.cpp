@@ -33,11 +33,17 @@ TEST_CASE("on a branch, the backward rule of relu holds at any multiplier", "[tr
   const Eigen::VectorXd weight = Eigen::VectorXd::Constant(1, GENERATE(-1.0, 1.0));
   const double side = GENERATE(-1.0, 1.0);
   detail::BackwardState state(nullptr);
-  rule.pull(weight, state);
+  const auto pull = [&] {
+    detail::Sweep<Float64> sweep(state);
+    const auto pulled = rule.pull(detail::to_buffer<Float64>(weight), sweep);
+    sweep.finish();
+    return pulled.to_host()[0];
+  };
+  pull();
   state.choices.at(&rule).sides[0] = side;
   state.choices.at(&rule).knobs.setConstant(0.5);
   state.constant = 0;
-  const double pulled = rule.pull(weight, state)[0];
+  const double pulled = pull();
   for (const double x : {0.0, side * 0.75})
     CHECK(weight[0] * (std::max(x, 0.0) - 0.5) >= pulled * (x - 0.25) + state.constant);
 }

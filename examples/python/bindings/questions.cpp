@@ -168,6 +168,7 @@ void bind_request(nb::module_& module) {
       .def_rw("only_attack", &Request::only_attack)
       .def_rw("explain", &Request::explain)
       .def_rw("timeout", &Request::timeout)
+      .def_rw("thrust", &Request::thrust)
       .def_rw("arithmetic", &Request::arithmetic)
       .def_rw("float32_inference", &Request::float32_inference);
 }

@@ -99,7 +99,10 @@ class Batch:
                 self._keep(index, json.dumps({"index": index, "verdict": "error", "seconds": 0, "error": str(error)}))
             progress.advance()
 
-        jobs = self._options.get("jobs") or (1 if loaded.is_wide else _threads.thread_count(threads))
+        one_at_a_time = loaded.is_wide or self._request.thrust
+        jobs = self._options.get("jobs") or (1 if one_at_a_time else _threads.thread_count(threads))
+        if self._request.thrust and jobs > 1:
+            raise ArgumentError(f"backend='thrust' runs one input at a time, but jobs is {jobs}")
         if jobs < 1:
             raise ArgumentError(f"jobs must be 1 or more, but is {jobs}")
         _threads.run_each(answer, indices, threads, min(jobs, len(indices)))

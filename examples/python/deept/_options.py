@@ -48,6 +48,7 @@ class Options(TypedDict, total=False):
     tolerance: float | None
     timeout: float | None
     arithmetic: Literal["rigorous", "float64", "float32"]
+    backend: Literal["eigen", "thrust"]
     inference: Literal["float32"] | None
     max_memory: int | str | None
     threads: int | None
@@ -113,6 +114,7 @@ def request_for(
     request.box = _choice(options, "region", "hull", "box") == "box"
     request.arithmetic = _core.Arithmetic[_choice(options, "arithmetic", "rigorous", "float64", "float32")]
     request.float32_inference = _choice(options, "inference", None, "float32") is not None
+    request.thrust = _choice(options, "backend", "eigen", "thrust") == "thrust"
     request.complete()
     return request
 

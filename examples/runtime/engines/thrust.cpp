@@ -15,7 +15,7 @@ std::unique_ptr<runtime::Engine> runtime::load_thrust(const Model& model, const 
 #include "../fail.hpp"
 
 std::unique_ptr<runtime::Engine> runtime::load_thrust(const Model&, const Request&) {
-  fail("--backend thrust needs a GPU and a build with CUDA (cmake --preset cuda), and this build has none");
+  fail("--backend thrust needs a GPU and a build with CUDA (DEEPT_THRUST=CUDA), and this build has none");
 }
 #endif
 

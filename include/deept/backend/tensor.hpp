@@ -36,13 +36,15 @@ class Tensor {
   template <class Range = std::initializer_list<double>>
     requires(!detail::ShapedArray<Range>)
   Tensor(Shape shape, const Range& values) : shape_(std::move(shape)) {
-    const std::vector<Scalar> converted(std::begin(values), std::end(values));
+    std::vector<Scalar> converted(std::begin(values), std::end(values));
     detail::require(std::ssize(converted) == size(), "Tensor: ", converted.size(), " values do not fill shape ",
                     shape_);
     for (const Scalar value : converted) {
       detail::require(std::isfinite(value), "Tensor: values must be finite, but one is ", value);
     }
     buffer_ = detail::Buffer<B>(converted);
+    if (!detail::runs_on_host<B> && size() <= most_kept_on_host)
+      on_host_ = std::make_shared<const std::vector<Scalar>>(std::move(converted));
   }
 
   /// An Eigen vector type gives one axis, and any other matrix two.
@@ -78,7 +80,7 @@ class Tensor {
   Index size() const { return shape_.size(); }
 
   /// A copy on the host, in row-major order.
-  std::vector<Scalar> values() const { return buffer_of(*this).to_host(); }
+  std::vector<Scalar> values() const { return on_host_ ? *on_host_ : buffer_of(*this).to_host(); }
 
   /// A copy on the host with one line for each row.
   Matrix matrix() const { return Eigen::Map<const Matrix>(values().data(), shape_.rows(), shape_.columns()); }
@@ -97,6 +99,9 @@ class Tensor {
   }
 
  private:
+  /// Tracing reads biases and the like in every pass, and should not wait for a GPU to do so.
+  static constexpr Index most_kept_on_host = Index{1} << 20;
+
   template <class Array>
   static Shape shape_of(const Array& array) {
     const std::vector<Index> extents(array.shape().begin(), array.shape().end());
@@ -128,6 +133,7 @@ class Tensor {
 
   Shape shape_;
   detail::Buffer<B> buffer_;
+  std::shared_ptr<const std::vector<Scalar>> on_host_;
 };
 
 namespace detail {

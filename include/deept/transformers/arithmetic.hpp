@@ -12,12 +12,20 @@
 namespace deept {
 namespace detail {
 
-/// Broadcasts `x` and `tensor` to one shape, and returns the tensor's entries.
+/// Broadcasts `x` to the shape that it has in common with `tensor`.
 template <Zonotope Z>
-Buffer<BackendOf<Z>> matched_entries(const char* function, Z& x, const TensorOf<Z>& tensor) {
+void match_tensor(const char* function, Z& x, const TensorOf<Z>& tensor) {
   const Shape shape = common_shape(function, x.shape(), tensor.shape());
   x = deept::broadcast(std::move(x), shape);
-  return broadcast(function, tensor, shape);
+}
+
+/// The entries of `tensor`, repeated to fill `shape`, as a weight that passes may read.
+template <Backend B>
+StepExtras with_weight(const char* function, const Tensor<B>& tensor, const Shape& shape) {
+  const auto values = tensor.values();
+  std::vector<double> weight;
+  for (const auto source : broadcast_ids(function, tensor.shape(), shape)) weight.push_back(values[source]);
+  return {.weight = std::make_shared<const std::vector<double>>(std::move(weight))};
 }
 
 }  // namespace detail
@@ -31,9 +39,12 @@ Z operator+(Z a, Z b) {
 
 template <Zonotope Z>
 Z operator+(Z x, const TensorOf<Z>& shift) {
-  const auto each = detail::matched_entries("sum with a tensor", x, shift);
-  if (detail::is_traced(x)) return detail::traced_step(detail::op::Shift{}, x, detail::with_weight(each));
-  return Z(detail::shifted(form_of(std::move(x)), each));
+  const char* function = "sum with a tensor";
+  detail::match_tensor(function, x, shift);
+  const Shape shape = x.shape();
+  if (detail::is_traced(x))
+    return detail::traced_step(detail::op::Shift{}, x, detail::with_weight(function, shift, shape));
+  return Z(detail::shifted(form_of(std::move(x)), detail::broadcast(function, shift, shape)));
 }
 
 template <Zonotope Z>
@@ -44,9 +55,12 @@ Z operator+(Z x, double shift) {
 /// Multiplies entry by entry.
 template <Zonotope Z>
 Z operator*(Z x, const TensorOf<Z>& factors) {
-  const auto each = detail::matched_entries("product with a tensor", x, factors);
-  if (detail::is_traced(x)) return detail::traced_step(detail::op::Scale{}, x, detail::with_weight(each));
-  return Z(detail::scale(form_of(std::move(x)), each));
+  const char* function = "product with a tensor";
+  detail::match_tensor(function, x, factors);
+  const Shape shape = x.shape();
+  if (detail::is_traced(x))
+    return detail::traced_step(detail::op::Scale{}, x, detail::with_weight(function, factors, shape));
+  return Z(detail::scale(form_of(std::move(x)), detail::broadcast(function, factors, shape)));
 }
 
 template <Zonotope Z>

@@ -79,11 +79,14 @@ AffineForm<B> convolve(AffineForm<B> x, const Buffer<B>& weight, const Window& w
   };
   const Buffer<B> sizes = sizes_for_rounding(x);
   AffineForm<B> y{windowed(window, x.shape).with(0, groups * outputs), map(x.centre, weight)};
-  y.history = mapped(
-      x.history, [=](const Buffer<B>& values) { return map(values, weight); },
-      [=, c = tap_contraction(groups, positions, terms, outputs)](const Buffer<B>& weights) {
-        return scatter_entries(contract_transposed(weights, weight, c), source, size);
-      });
+  if (x.history) {
+    const Contraction c = tap_contraction(groups, positions, terms, outputs);
+    y.history = mapped(
+        x.history, [=](const Buffer<B>& values) { return map(values, weight); },
+        [=, scatter = Scatter<B>(source, size)](const Buffer<B>& weights) {
+          return scatter(contract_transposed(weights, weight, c));
+        });
+  }
 
   const Ids place_in_group = make_ids(size, [&](Index e) { return e / (inputs * places) * places + e % places; });
   for (auto& stored : align(std::move(x.blocks), place_in_group)) {

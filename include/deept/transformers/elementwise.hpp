@@ -60,15 +60,14 @@ AffineForm<B> apply_bands(AffineForm<B> x, const Bands<B>& bands, std::string la
 }
 
 /// The same for a recorded `x`, but a backward pass follows `rule` in place of the bands.
-template <Backend B>
-AffineForm<B> apply_bands_with_rule(AffineForm<B> x, const Bands<B>& bands, std::string label,
-                                    std::unique_ptr<const Rule> rule) {
+template <Backend B, class R>
+AffineForm<B> apply_bands_with_rule(AffineForm<B> x, const Bands<B>& bands, std::string label, R rule) {
   const Buffer<B> sizes = sizes_for_rounding(x);
   // A rule's own sums have terms of up to five times an entry's size, in the weights on either side of it.
   const auto paid = [&](const History<B>& history) {
-    return sizes.size() > 0 ? charged(history, rule_error * to_vector(sizes)) : history;
+    return sizes.size() > 0 ? charged(history, sizes, rule_error) : history;
   };
-  const History<B> history = paid(std::make_shared<const RuleStep<B>>(paid(x.history), std::move(rule)));
+  const History<B> history = paid(with_rule(paid(x.history), std::move(rule)));
   AffineForm<B> y = apply_bands(unrecorded(std::move(x)), bands, std::move(label));
   y.history = history;
   return y;
@@ -130,6 +129,10 @@ template <class Relax>
 /// `relax` if that has no state, or is a struct of doubles.
 template <Zonotope Z, class Relax>
 Z elementwise(Z x, Relax relax, std::string label = "elementwise") {
+#ifdef __CUDACC__
+  static_assert(detail::runs_on_host<BackendOf<Z>> || !std::is_pointer_v<Relax>,
+                "a GPU cannot call a function by its address on the host: give a struct with a DEEPT_HD operator()");
+#endif
   if constexpr (detail::is_self_contained<Relax>()) {
     if (detail::is_traced(x)) {
       detail::tape_of(x).depend_on(

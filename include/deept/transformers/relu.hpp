@@ -22,9 +22,10 @@ namespace detail {
 
 /// What a backward pass needs to choose its own lines for the neurons that `bands` had to relax.
 template <Backend B>
-std::unique_ptr<const Rule> relu_rule(const AffineForm<B>& x, const Buffer<B>& radii, const Bands<B>& bands) {
-  const Eigen::VectorXd centres = to_vector(x.centre), new_centres = to_vector(bands.centres),
-                        errors = to_vector(bands.radii), whole = to_vector(radii);
+ReluRule relu_rule(const AffineForm<B>& x, const Buffer<B>& radii, const Bands<B>& bands) {
+  const auto read = to_vectors<B>({x.centre, bands.centres, bands.radii, radii, bands.slopes});
+  const Eigen::VectorXd &centres = read[0], &new_centres = read[1], &errors = read[2], &whole = read[3],
+                        &slopes = read[4];
   Ids relaxed;
   for (Index e = 0; e < x.size(); ++e) {
     if (errors[e] != 0) relaxed.push_back(static_cast<std::int32_t>(e));
@@ -45,7 +46,7 @@ std::unique_ptr<const Rule> relu_rule(const AffineForm<B>& x, const Buffer<B>& r
     const double rest = std::max(padded(static_cast<ScalarOf<B>>(whole[e])) - reach, 0.0);
     neurons.push_back({e, centres[e], new_centres[e], 2 * errors[e], reach, rest, std::move(line)});
   }
-  return std::make_unique<ReluRule>(to_vector(bands.slopes), std::move(neurons), origin);
+  return {slopes, std::move(neurons), origin};
 }
 
 template <Backend B>

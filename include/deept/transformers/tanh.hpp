@@ -51,8 +51,7 @@ AffineForm<B> tight_tanh(AffineForm<B> x) {
     return low <= high ? ChordTanhRelaxation{}(low, high) : ChordTanhRelaxation{}(lower, upper);
   });
   if (!TanhRule::suits(row)) return apply_bands(std::move(x), bands, "tanh");
-  return apply_bands_with_rule(std::move(x), bands, "tanh",
-                               std::make_unique<TanhRule>(std::move(row), to_vector(bands.centres)));
+  return apply_bands_with_rule(std::move(x), bands, "tanh", TanhRule(std::move(row), to_vector(bands.centres)));
 }
 
 }  // namespace detail

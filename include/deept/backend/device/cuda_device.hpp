@@ -1,7 +1,7 @@
 #pragma once
 
-// Everything that only a GPU can run: CUDA's memory and cuBLAS. All work goes to the legacy default stream, whose
-// order is what lets the pool hand out memory while earlier kernels are still queued.
+// Everything that only a GPU can run: CUDA's memory, launches and libraries. All work goes to the legacy default
+// stream, whose order is what lets the pool hand out memory while earlier kernels are still queued.
 
 #ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
 #error "deept's Thrust backend needs the legacy default stream"
@@ -9,22 +9,44 @@
 
 #include <cublas_v2.h>
 #include <cuda_runtime.h>
+#include <cusolverDn.h>
+#include <thrust/for_each.h>
+#include <thrust/iterator/counting_iterator.h>
 #include <thrust/system/cuda/execution_policy.h>
+#include <thrust/system_error.h>
 
+#include <cub/block/block_reduce.cuh>
+#include <cub/warp/warp_reduce.cuh>
 #include <memory>
 #include <type_traits>
 
 #include <deept/backend/device/blas_call.hpp>
+#include <deept/backend/device/threads.hpp>
 #include <deept/error.hpp>
 
 namespace deept::detail {
 
+/// A team is one thread, a warp or a block. So those that CUB makes wait for one another all return early, or none.
+template <class Fold>
+__global__ void __launch_bounds__(threads_a_block) fold_kernel(Index teams, Fold fold) {
+  using T = decltype(fold.of_lane(0, 0));
+  using InBlock = cub::BlockReduce<T, threads_a_block>;
+  using InWarp = cub::WarpReduce<T, threads_a_warp>;
+  __shared__ typename InBlock::TempStorage of_block;
+  __shared__ typename InWarp::TempStorage of_warps[threads_a_block / threads_a_warp];
+
+  const int thread = static_cast<int>(threadIdx.x), lane = thread % fold.lanes;
+  const Index team = Index{blockIdx.x} * (threads_a_block / fold.lanes) + thread / fold.lanes;
+  if (team >= teams) return;
+  T result = fold.of_lane(team, lane);
+  if (fold.lanes == threads_a_block) result = InBlock(of_block).Reduce(result, fold.combine);
+  if (fold.lanes == threads_a_warp) result = InWarp(of_warps[thread / threads_a_warp]).Reduce(result, fold.combine);
+  if (lane == 0) fold.finish(team, result);
+}
+
 class CudaDevice {
  public:
-  static constexpr Index tile_size = Index{1} << 27;
-  static constexpr Index lanes = 256;
-
-  static auto policy() { return thrust::cuda::par_nosync; }
+  static constexpr Index tile_size = gpu_tile_size;
 
   static void* acquire(std::size_t bytes) {
     void* data = nullptr;
@@ -44,9 +66,42 @@ class CudaDevice {
     throw DeviceError(concat("the GPU is out of memory: it has no room for another ", bytes, " bytes"));
   }
 
-  /// A copy to the host waits for the queued kernels, and so reports their failures.
-  static void copy(void* to, const void* from, std::size_t bytes) {
-    check(cudaMemcpy(to, from, bytes, cudaMemcpyDefault), "cudaMemcpy");
+  static void* pinned(std::size_t bytes) {
+    void* data = nullptr;
+    check(cudaMallocHost(&data, bytes), "cudaMallocHost");
+    return data;
+  }
+
+  static void queue_upload(void* to, const void* from, std::size_t bytes) {
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice), "cudaMemcpyAsync");
+  }
+
+  static void wait() { check(cudaStreamSynchronize(nullptr), "cudaStreamSynchronize"); }
+
+  /// It waits for the queued kernels, and so reports their failures.
+  static void download(void* to, const void* from, std::size_t bytes) {
+    check(cudaMemcpy(to, from, bytes, cudaMemcpyDeviceToHost), "cudaMemcpy");
+  }
+
+  template <class F>
+  static void launch(Index threads, const F& f) {
+    try {
+      thrust::for_each_n(thrust::cuda::par_nosync, thrust::counting_iterator<Index>(0), threads, f);
+    } catch (const thrust::system_error& error) {
+      throw DeviceError(error.what());
+    }
+  }
+
+  template <class Fold>
+  static void fold(Index teams, const Fold& fold) {
+    fold_kernel<<<blas_size(parts_of(teams * fold.lanes, threads_a_block)), threads_a_block>>>(teams, fold);
+    check(cudaGetLastError(), "a reduction's launch");
+  }
+
+  static void factor(const FactorCall& c) {
+    check(
+        cusolverDnDpotrfBatched(solver(), CUBLAS_FILL_MODE_LOWER, c.order, c.matrices, c.order, c.statuses, c.batches),
+        "cusolverDnDpotrfBatched");
   }
 
   template <class T>
@@ -70,6 +125,19 @@ class CudaDevice {
   }
   static void check(cublasStatus_t status, const char* call) {
     require<DeviceError>(status == CUBLAS_STATUS_SUCCESS, call, ": ", cublasGetStatusString(status));
+  }
+  static void check(cusolverStatus_t status, const char* call) {
+    require<DeviceError>(status == CUSOLVER_STATUS_SUCCESS, call, ": status ", static_cast<int>(status));
+  }
+
+  static cusolverDnHandle_t solver() {
+    using Handle = std::unique_ptr<cusolverDnContext, decltype(&cusolverDnDestroy)>;
+    thread_local const Handle owned = [] {
+      cusolverDnHandle_t created = nullptr;
+      check(cusolverDnCreate(&created), "cusolverDnCreate");
+      return Handle(created, &cusolverDnDestroy);
+    }();
+    return owned.get();
   }
 
   static cublasHandle_t handle() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <memory>
 #include <vector>
@@ -92,6 +93,27 @@ template <Backend B>
 Buffer<B> plus(const Buffer<B>& a, const Buffer<B>& b, ScalarOf<B> factor = 1) {
   const auto *x = a.data(), *y = b.data();
   return tabulate<B>(1, a.size(), [=] DEEPT_HD(Index, Index i) { return x[i] + factor * y[i]; });
+}
+
+/// The sum of `parts`, each of `size` numbers, a few in each kernel. One part alone is shared, and not copied.
+template <Backend B>
+Buffer<B> sum_of(std::vector<Buffer<B>> parts, Index size) {
+  if (parts.empty()) return zeros<B>(size);
+  while (parts.size() > 1) {
+    constexpr std::size_t at_once = 4;
+    const std::size_t count = std::min(parts.size(), at_once);
+    const auto last = [&](std::size_t k) {
+      return parts.end()[-1 - static_cast<Index>(std::min(k, count - 1))].data();
+    };
+    const auto *a = last(0), *b = last(1), *c = last(2), *d = last(3);
+    const Buffer<B> sum = tabulate<B>(1, size, [=] DEEPT_HD(Index, Index e) {
+      const auto third = c[e], fourth = d[e];
+      return a[e] + b[e] + (count > 2 ? third : 0) + (count > 3 ? fourth : 0);
+    });
+    parts.resize(parts.size() - count);
+    parts.push_back(sum);
+  }
+  return parts[0];
 }
 
 template <Backend B>

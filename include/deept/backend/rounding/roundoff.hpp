@@ -33,7 +33,10 @@ inline constexpr T slack = sizeof(T) > 4 ? T(0x1p-31) : epsilon<T>;
 template <class T>
 inline constexpr T least_ridge = 4 * slack<T>;
 
-/// The same, before a formula that reads it several times.
+/// The share of that ridge by which `L L'` may miss the matrix in the Frobenius norm, where a factor is checked.
+inline constexpr double factor_residual = 1.0 / 8;
+
+/// `least_ridge`, before a formula that reads the matrix several times.
 template <class T>
 inline constexpr T wide_ridge = 2 * least_ridge<T>;
 

@@ -3,7 +3,8 @@
 #include <Eigen/Core>
 #include <vector>
 
-#include <deept/domain/history/backward_state.hpp>
+#include <deept/domain/history/sweep.hpp>
+#include <deept/domain/storage/dual_norm.hpp>
 
 namespace deept::detail {
 
@@ -32,19 +33,68 @@ class ReluRule final : public Rule {
   ReluRule(Eigen::VectorXd slopes, std::vector<Neuron> neurons, OriginPtr origin)
       : slopes_(std::move(slopes)), neurons_(std::move(neurons)), origin_(std::move(origin)) {}
 
-  Eigen::VectorXd pull(const Eigen::VectorXd& weights, BackwardState& state) const override {
+  template <Backend B>
+  Buffer<B> pull(const Buffer<B>& weights, Sweep<B>& sweep) const {
+    const Choices& choices = choices_in(sweep.state);
+    const Buffer<B> all_lines = to_buffer<B>(lines_of(choices).reshaped());
+    const Index size = weights.size();
+    const auto *weight = weights.data(), *line = all_lines.data();
+    Buffer<B> scales;  // the multipliers are in proportion to the largest weight of a relaxed neuron
+    if (choices.sides.any()) {
+      scales = fold_each_row<B>(1, size, Largest{}, [=] DEEPT_HD(Index, Index e) {
+        return line[is_relaxed * size + e] != 0 ? magnitude(weight[e]) : 0;
+      });
+    }
+    const auto* scale = scales.data();
+    const Buffer<B> pulled = tabulate<B>(1, size, [=] DEEPT_HD(Index, Index e) {
+      return weight[e] * line[(weight[e] > 0 ? lower : upper) * size + e] -
+             (scale ? *scale * line[multiplier * size + e] : 0);
+    });
+    sweep.read_later({weights, pulled}, [this, &state = sweep.state](auto read) { charge(read[0], read[1], state); });
+    return pulled;
+  }
+
+  template <Backend B>
+  Buffer<B> push(const Buffer<B>& dx, Sweep<B>& sweep) const {
+    WorstCase worst = worst_case(sweep.state);
+    const Buffer<B> lines = to_buffer<B>(worst.lines.reshaped());
+    sweep.read_later({dx}, [this, goals = std::move(worst.goals), &state = sweep.state](auto read) {
+      climb(goals, read[0], state);
+    });
+    const Index size = dx.size();
+    const auto *in = dx.data(), *line = lines.data();
+    return tabulate<B>(1, size, [=] DEEPT_HD(Index, Index e) { return line[e] * in[e] + line[size + e]; });
+  }
+
+ private:
+  using Costs = InputTerms::Costs;
+  enum Knob : Index { lower, upper, bend, multiplier, knob_count };
+  static constexpr Index is_relaxed = bend;  // a column of `lines_of`
+
+  /// For each entry: its slopes under a positive and a negative weight, whether it is relaxed, and its multiplier.
+  Eigen::MatrixXd lines_of(const Choices& choices) const {
+    Eigen::MatrixXd lines = Eigen::MatrixXd::Zero(slopes_.size(), knob_count);
+    lines.col(lower) = lines.col(upper) = slopes_;
+    for (Index i = 0; i < std::ssize(neurons_); ++i) {
+      const Index e = neurons_[i].entry;
+      const double side = choices.sides[i];
+      for (const Knob knob : {lower, upper}) lines(e, knob) = side == 0 ? choices.knobs(i, knob) : side > 0;
+      lines(e, is_relaxed) = 1;
+      // On a branch, side * x is not negative, so any multiple of it may be taken away.
+      lines(e, multiplier) = 2 * side * choices.knobs(i, multiplier);
+    }
+    return lines;
+  }
+
+  void charge(const Eigen::VectorXd& weights, const Eigen::VectorXd& pulled, BackwardState& state) const {
     const Choices& choices = choices_in(state);
     const Costs costs = choices.costs;
-    Eigen::VectorXd pulled = weights.cwiseProduct(slopes_);
-    const double scale = multiplier_scale(weights);
     double constant = 0;
     for (Index i = 0; i < std::ssize(neurons_); ++i) {
       const Neuron& n = neurons_[i];
-      const double weight = weights[n.entry], side = choices.sides[i], a = choices.knobs(i, weight > 0 ? lower : upper);
-      // On a branch, side * x is not negative, so any multiple of it may be taken away.
-      pulled[n.entry] = side == 0 ? weight * a : (side > 0 ? weight : 0) - side * scale * choices.knobs(i, multiplier);
+      const double weight = weights[n.entry], a = choices.knobs(i, upper);
       constant += pulled[n.entry] * n.centre - weight * n.new_centre;
-      if (side != 0 || weight == 0) continue;
+      if (choices.sides[i] != 0 || weight == 0) continue;
       state.splits.push_back({this, i, std::abs(weight) * n.gap});
       if (weight > 0) continue;
       if (costs == Costs::at_corners) {
@@ -58,47 +108,65 @@ class ReluRule final : public Rule {
       }
     }
     state.constant += constant;
-    return pulled;
+    state.notes[this] = {weights};
   }
 
-  Eigen::VectorXd push(const Eigen::VectorXd& dx, const Eigen::VectorXd& weights, BackwardState& state) const override {
+  /// The bound rises with a neuron's `knob` as `factor (x - level)` does, for its `x` in the worst case.
+  struct Goal {
+    Knob knob;
+    double factor;
+    double level = 0;
+  };
+
+  struct WorstCase {
+    Eigen::MatrixXd lines;  ///< for each entry, the slope and the offset of `dy` in `dx`
+    std::vector<Goal> goals;
+  };
+
+  WorstCase worst_case(BackwardState& state) const {
     Choices& choices = choices_in(state);
-    const Costs costs = choices.costs;
-    Eigen::VectorXd dy = dx.cwiseProduct(slopes_);
+    const Eigen::VectorXd weights = std::exchange(state.notes.at(this), {}).weights;
+    WorstCase found{Eigen::MatrixXd::Zero(slopes_.size(), 2), {}};
+    found.lines.col(0) = slopes_;
     for (Index i = 0; i < std::ssize(neurons_); ++i) {
       const Neuron& n = neurons_[i];
-      const double weight = weights[n.entry], side = choices.sides[i], x = n.centre + dx[n.entry];
-      const auto climb = [&](Knob knob, double slope) { choices.climb(i, knob, slope, state.step_size); };
+      const double weight = weights[n.entry], side = choices.sides[i];
       const double a = side != 0 ? side > 0 : choices.knobs(i, weight > 0 ? lower : upper);
-      dy[n.entry] = a * x - n.new_centre;
+      double offset = a * n.centre - n.new_centre;
+      Goal goal{upper, -1};
       if (side != 0) {
-        climb(multiplier, -side * x);
+        goal = {multiplier, -side};
       } else if (weight >= 0) {
-        climb(lower, weight * x);
-      } else if (costs == Costs::at_corners) {
-        double tight_at = 0;
+        goal = {lower, weight};
+      } else if (choices.costs == Costs::at_corners) {
         for (const auto& corner : state.input.worst_corners()) {
           const Excess worst = excess(n, a, corner.sign * n.line[corner.symbol]);
-          dy[n.entry] += corner.share * worst.value;
-          tight_at += corner.share * worst.x;
+          offset += corner.share * worst.value;
+          goal.level += corner.share * worst.x;
         }
-        climb(upper, tight_at - x);
-      } else if (costs == Costs::squares) {
+      } else if (choices.costs == Costs::squares) {
         const double curvature = curvature_of(n, choices.knobs(i, bend)), y = state.input.worst_size(n.line);
         const Excess worst = above_parabola(n, a, curvature);
-        dy[n.entry] += worst.value + curvature * y * y;
-        climb(upper, worst.x - x);
-        climb(bend, std::abs(worst.y) - std::abs(y));
+        offset += worst.value + curvature * y * y;
+        goal.level = worst.x;
+        choices.climb(i, bend, std::abs(worst.y) - std::abs(y), state.step_size);
       } else {
-        dy[n.entry] += n.gap;
+        offset += n.gap;
+        goal.factor = 0;
       }
+      found.lines.row(n.entry) << a, offset;
+      found.goals.push_back(goal);
     }
-    return dy;
+    return found;
   }
 
- private:
-  using Costs = InputTerms::Costs;
-  enum Knob : Index { lower, upper, bend, multiplier };
+  void climb(const std::vector<Goal>& goals, const Eigen::VectorXd& dx, BackwardState& state) const {
+    Choices& choices = choices_in(state);
+    for (Index i = 0; i < std::ssize(neurons_); ++i) {
+      const double x = neurons_[i].centre + dx[neurons_[i].entry];
+      choices.climb(i, goals[i].knob, goals[i].factor * (x - goals[i].level), state.step_size);
+    }
+  }
 
   /// A bound on `relu(x) - a x`, with the `x` and the `y = A xi` at which it is attained.
   struct Excess {
@@ -129,12 +197,6 @@ class ReluRule final : public Rule {
 
   static double curvature_of(const Neuron& n, double knob) { return n.reach > 0 ? 2 * knob * knob / n.reach : 0; }
 
-  double multiplier_scale(const Eigen::VectorXd& weights) const {
-    double largest = 0;
-    for (const Neuron& n : neurons_) largest = std::max(largest, std::abs(weights[n.entry]));
-    return 2 * largest;
-  }
-
   Choices& choices_in(BackwardState& state) const {
     const auto [found, is_new] = state.choices.try_emplace(this);
     Choices& choices = found->second;
@@ -142,8 +204,8 @@ class ReluRule final : public Rule {
     if (state.input.origin() == origin_.get() && state.input.admit(std::ssize(neurons_)))
       choices.costs = InputTerms::costs_for(origin_.get());
     choices.sides.setZero(std::ssize(neurons_));
-    choices.knobs.resize(std::ssize(neurons_), 4);
-    choices.moves.setZero(std::ssize(neurons_), 4);
+    choices.knobs.resize(std::ssize(neurons_), knob_count);
+    choices.moves.setZero(std::ssize(neurons_), knob_count);
     for (Index i = 0; i < std::ssize(neurons_); ++i) {
       choices.knobs(i, lower) = choices.knobs(i, upper) = slopes_[neurons_[i].entry];
       choices.knobs(i, bend) = tuning::first_bend;

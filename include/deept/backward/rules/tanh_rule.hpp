@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include <deept/domain/history/backward_state.hpp>
+#include <deept/domain/history/sweep.hpp>
 
 namespace deept::detail {
 
@@ -52,7 +52,19 @@ class TanhRule final : public Rule {
     return reaches.sum() > row.rest.sum() && (reaches.array() < tuning::tanh_knots).all() && row.centres.allFinite();
   }
 
-  Eigen::VectorXd pull(const Eigen::VectorXd& weights, BackwardState& state) const override {
+  /// Its line depends on all the weights, so it cannot wait for the end of the sweep. A network has one such step.
+  template <Backend B>
+  Buffer<B> pull(const Buffer<B>& weights, Sweep<B>& sweep) const {
+    return to_buffer<B>(pull(to_vector(weights), sweep.state));
+  }
+
+  template <Backend B>
+  Buffer<B> push(const Buffer<B>& dx, Sweep<B>& sweep) const {
+    return to_buffer<B>(push(to_vector(dx), sweep.state));
+  }
+
+ private:
+  Eigen::VectorXd pull(const Eigen::VectorXd& weights, BackwardState& state) const {
     const double focus = std::lerp(row_.low, row_.high, choices_in(state, weights).knobs(0, 0));
     const double gap = knot(1) - knot(0), farthest = std::max(std::abs(row_.low), std::abs(row_.high));
     Eigen::VectorXd pulled(weights.size()), misses = Eigen::VectorXd::Zero(tuning::tanh_knots);
@@ -74,14 +86,13 @@ class TanhRule final : public Rule {
     return pulled + tilt * row_.direction;
   }
 
-  Eigen::VectorXd push(const Eigen::VectorXd& dx, const Eigen::VectorXd& weights, BackwardState& state) const override {
-    Choices& choices = choices_in(state, weights);
+  Eigen::VectorXd push(const Eigen::VectorXd& dx, BackwardState& state) const {
+    Choices& choices = state.choices.at(this);
     const double focus = std::lerp(row_.low, row_.high, choices.knobs(0, 0));
     choices.climb(0, 0, row_.direction.dot(dx) - focus, tuning::tanh_knob_pace * state.step_size);
     return (row_.centres + dx).array().tanh().matrix() - new_centres_;
   }
 
- private:
   double knot(Index k) const {
     return row_.low + (row_.high - row_.low) * static_cast<double>(k) / (tuning::tanh_knots - 1);
   }

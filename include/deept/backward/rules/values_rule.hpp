@@ -3,7 +3,7 @@
 #include <Eigen/Core>
 
 #include <deept/backend/host/product.hpp>
-#include <deept/domain/history/backward_state.hpp>
+#include <deept/domain/history/sweep.hpp>
 
 namespace deept::detail {
 
@@ -34,20 +34,34 @@ class ValuesRule final : public Rule {
     if (origin_) drop_idle_corners();
   }
 
-  Eigen::VectorXd pull(const Eigen::VectorXd& weights, BackwardState& state) const override {
-    state.constant += weights.dot(state.notes[this] = worst_in_ellipsoids(weights, state));
-    if (!at_corners(state)) return weights;
+  template <Backend B>
+  Buffer<B> pull(const Buffer<B>& weights, Sweep<B>& sweep) const {
+    sweep.read_later({weights}, [this, &state = sweep.state](auto read) { charge(read[0], state); });
+    return weights;
+  }
+
+  template <Backend B>
+  Buffer<B> push(const Buffer<B>& dx, Sweep<B>& sweep) const {
+    return plus(dx, to_buffer<B>(worst_remainder(sweep.state)));
+  }
+
+ private:
+  void charge(const Eigen::VectorXd& weights, BackwardState& state) const {
+    const Notes& notes = state.notes[this] = {weights, worst_in_ellipsoids(weights, state)};
+    state.constant += weights.dot(notes.worst);
+    if (!at_corners(state)) return;
     Eigen::VectorXd costs = Eigen::VectorXd::Zero(origin_->symbols());
     for_each_term(corners_, weights, [&](const Term& term) {
       const std::vector<Index>& symbols = symbols_of_[term.token];
       for (Index k = 0; k < std::ssize(symbols); ++k) costs[symbols[k]] += term.factor * std::abs(term.image[k]);
     });
     state.input.add_at_corners([&](Index k) { return costs[k % costs.size()]; });
-    return weights;
   }
 
-  Eigen::VectorXd push(const Eigen::VectorXd& dx, const Eigen::VectorXd& weights, BackwardState& state) const override {
-    Eigen::VectorXd dy = dx + std::exchange(state.notes.at(this), {});
+  Eigen::VectorXd worst_remainder(BackwardState& state) const {
+    Notes notes = std::exchange(state.notes.at(this), {});
+    const Eigen::VectorXd& weights = notes.weights;
+    Eigen::VectorXd dy = std::move(notes.worst);
     if (!at_corners(state)) return dy;
     for_each_term(corners_, weights, [&](const Term& term) {
       for (const auto& corner : state.input.worst_corners()) {
@@ -60,7 +74,6 @@ class ValuesRule final : public Rule {
     return dy;
   }
 
- private:
   /// One token's part in the result for one query and head.
   struct Term {
     Index first;  ///< where that result's entries, and their weights, begin

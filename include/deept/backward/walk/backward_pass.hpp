@@ -52,7 +52,8 @@ class BackwardPass {
   /// `weights`, pulled back to `step`. Empty if the value does not depend on it.
   Buffer<B> pulled_to(const Step<B>& step, const Buffer<B>& weights) const {
     BackwardState state(nullptr);
-    return place_.contains(&step) ? pull(weights, state)[place_.at(&step)] : Buffer<B>();
+    Sweep<B> sweep(state);
+    return place_.contains(&step) ? pulled_through(weights, sweep)[place_.at(&step)] : Buffer<B>();
   }
 
   /// A lower bound on `weights . (y - centre)`, over the whole region. Its tuning ends once it is above `enough`.
@@ -112,11 +113,19 @@ class BackwardPass {
   }
 
  private:
+  /// The weights on the result of each step.
   std::vector<Buffer<B>> pull(const Buffer<B>& weights, BackwardState& state) const {
+    Sweep<B> sweep(state);
+    std::vector<Buffer<B>> pulled = pulled_through(weights, sweep);
+    sweep.finish();
+    return pulled;
+  }
+
+  std::vector<Buffer<B>> pulled_through(const Buffer<B>& weights, Sweep<B>& sweep) const {
     std::vector<Buffer<B>> pulled(order_.size());
     pulled.back() = weights;
     for (std::size_t i = order_.size(); i-- > 0;) {
-      const Buffer<B> part = order_[i]->pull(pulled[i], state);
+      const Buffer<B> part = order_[i]->pull(pulled[i], sweep);
       for (const auto& from : order_[i]->inputs()) add_to(pulled[place_.at(from.get())], part);
     }
     return pulled;
@@ -124,12 +133,14 @@ class BackwardPass {
 
   /// The derivative of the bound in a knob needs the worst case's value there, so that is sent forward again.
   void push(const std::vector<Buffer<B>>& pulled, BackwardState& state) const {
+    Sweep<B> sweep(state);
     std::vector<Buffer<B>> worst(order_.size());
     for (std::size_t i = 0; i < order_.size(); ++i) {
       Buffer<B> dx = order_[i]->inputs().empty() ? zeros<B>(pulled[i].size()) : Buffer<B>();
       for (const auto& from : order_[i]->inputs()) add_to(dx, worst[place_.at(from.get())]);
-      worst[i] = order_[i]->push(dx, pulled[i], state);
+      worst[i] = order_[i]->push(dx, sweep);
     }
+    sweep.finish();
   }
 
   static void add_to(Buffer<B>& sum, const Buffer<B>& part) { sum = sum.size() == 0 ? part : plus(sum, part); }

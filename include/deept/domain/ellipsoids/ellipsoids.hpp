@@ -47,7 +47,8 @@ Buffer<B> squared_column_lengths(const Buffer<B>& rows, Index runs, Index order)
 /// The Frobenius norm of each ball's generators, from their `squares`.
 template <Backend B>
 Buffer<B> ball_sizes(const Buffer<B>& squares, Index ball_size) {
-  return square_roots(ball_size == 1 ? squares : row_sums(squares, squares.size() / ball_size));
+  if (ball_size == 1) return square_roots(squares);
+  return roots_of_sums<B>(squares.size() / ball_size, ball_size, Coefficients<ScalarOf<B>>{squares.data(), ball_size});
 }
 
 /// The same on each of `runs` runs of `order` entries, within which every column keeps its symbol.
@@ -87,23 +88,31 @@ class EllipsoidSums {
   template <class Generators>
   void add_strip(Generators g, Index width, Index ball_size) {
     const Index runs = totals_.size(), order = sums_.order;
-    const Buffer<B> sizes = ball_sizes(squared_column_lengths<B>(g, width, runs, order), ball_size),
-                    inverse_roots = inverses(square_roots(sizes));
-    totals_ = plus(totals_, row_sums(sizes, runs));
-    const auto* of_ball = inverse_roots.data();
-    const Buffer<B> factors = ball_size == 1 ? inverse_roots
-                                             : tabulate<B>(sizes.size(), ball_size,
-                                                           [=] DEEPT_HD(Index ball, Index) { return of_ball[ball]; });
+    const Buffer<B> sizes = ball_sizes(squared_column_lengths<B>(g, width, runs, order), ball_size);
+    add_to_totals(sizes);
+    const auto* size = sizes.data();
+    const Buffer<B> factors = tabulate<B>(sizes.size(), ball_size, [=] DEEPT_HD(Index ball, Index) {
+      return size[ball] == 0 ? 0 : 1 / std::sqrt(size[ball]);
+    });
     const auto* factor = factors.data();
     add_lower_grams(sums_, tabulate<B>(runs * order, width, [=] DEEPT_HD(Index e, Index s) {
                       return factor[e / order * width + s] * g(e, s);
                     }));
   }
 
+  void add_to_totals(const Buffer<B>& sizes) {
+    const Buffer<B> before = std::exchange(totals_, Buffer<B>(totals_.size()));
+    const Coefficients<ScalarOf<B>> size{sizes.data(), sizes.size() / before.size()};
+    const auto* old = before.data();
+    auto* total = totals_.data();
+    B::reduce(before.size(), size.width, Sum{}, size,
+              [=] DEEPT_HD(Index run, ScalarOf<B> sum) { total[run] = old[run] + sum; });
+  }
+
   /// Adds a symbol of its own for each entry.
   void add_diagonal(const Buffer<B>& coefficients) {
     const Buffer<B> sizes = absolutes(coefficients);
-    totals_ = plus(totals_, row_sums(sizes, totals_.size()));
+    add_to_totals(sizes);
     const Index order = sums_.order;
     const auto* size = sizes.data();
     auto* cell = sums_.values.data();
@@ -141,7 +150,12 @@ SquareMatrices<B> enclose(Blocks<B> blocks, Index entries, Index order) {
 /// Each ellipsoid stretched by its factor.
 template <Backend B>
 SquareMatrices<B> stretched(const SquareMatrices<B>& q, const Buffer<B>& factors) {
-  return scaled(scaled(q, factors), factors);
+  const auto cell = q.cells();
+  const auto* factor = factors.data();
+  const Index n = q.order;
+  return {n, tabulate<B>(q.count() * n, n, [=] DEEPT_HD(Index r, Index k) {
+            return factor[r / n] * (factor[r / n] * cell.data[r * n + k]);
+          })};
 }
 
 /// The sum rule, for two ellipsoids a run.

@@ -73,9 +73,11 @@ InputPart<B> input_part(const AffineForm<B>& x, const OriginPtr& origin) {
   return part;
 }
 
-/// For each input symbol, the sum of its squared coefficients, as a share of that sum over all.
+/// For each input symbol, the sum of its squared coefficients, as a share of that sum over all. It is empty where
+/// there are no balls to weigh against each other.
 template <Backend B>
 Eigen::VectorXd energy_shares(const InputPart<B>& part) {
+  if (!part.origin || part.origin->balls == 1) return {};
   const auto g = part.coefficients();
   const Eigen::VectorXd energies =
       to_vector(sum_over_rows<B>(1, part.generators.size() / part.width, part.width,

@@ -60,8 +60,8 @@ void add_lower_grams(const SquareMatrices<B>& sums, const Buffer<B>& rows) {
 /// Fills in, in place, what `add_lower_grams` left out.
 template <Backend B>
 SquareMatrices<B> mirrored(SquareMatrices<B> sums) {
-  constexpr Index step = 16;  // few enough rows to stay in the cache, whatever their stride
-  const Index n = sums.order;
+  constexpr Index rows_in_cache = 16;  // whatever their stride
+  const Index n = sums.order, step = runs_on_host<B> ? rows_in_cache : n;
   auto* cell = sums.values.data();
   for (Index top = 0; top < n; top += step) {
     const Index bottom = std::min(top + step, n);
@@ -96,8 +96,7 @@ template <Backend B>
 Buffer<B> root_traces(const SquareMatrices<B>& a) {
   const auto cell = a.cells();
   const Index step = a.order + 1;
-  return square_roots(
-      fold_each_row<B>(a.count(), a.order, Sum{}, [=] DEEPT_HD(Index g, Index k) { return cell(g, k * step); }));
+  return roots_of_sums<B>(a.count(), a.order, [=] DEEPT_HD(Index g, Index k) { return cell(g, k * step); });
 }
 
 template <Backend B>

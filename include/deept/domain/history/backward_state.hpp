@@ -16,19 +16,13 @@ inline constexpr double step_growth = 1.2;  ///< of a knob's step, while its way
 inline constexpr double step_cut = 0.5;     ///< when it turns
 }  // namespace tuning
 
-class BackwardState;
+/// A non-linear step's part in a backward pass. Its address is its name in a `BackwardState`.
+struct Rule {};
 
-/// A non-linear step's part in a backward pass, on the host. With `dx` and `dy` the deviations before and after it:
-class Rule {
- public:
-  virtual ~Rule() = default;
-
-  /// Returns `L'` and charges `state`, such that `weights . dy >= L' . dx - charge` at every real point.
-  virtual Eigen::VectorXd pull(const Eigen::VectorXd& weights, BackwardState& state) const = 0;
-
-  /// The `dy` at which that is an equality, in the worst case. Also moves the rule's choices towards a better bound.
-  virtual Eigen::VectorXd push(const Eigen::VectorXd& dx, const Eigen::VectorXd& weights,
-                               BackwardState& state) const = 0;
+/// What a rule's `pull` leaves for its `push`.
+struct Notes {
+  Eigen::VectorXd weights;
+  Eigen::VectorXd worst = {};
 };
 
 /// What a rule remembers from one round to the next.
@@ -90,7 +84,7 @@ class BackwardState {
   double constant = 0;
   InputTerms input;
   std::unordered_map<const Rule*, Choices> choices;
-  std::unordered_map<const Rule*, Eigen::VectorXd> notes;  ///< what a rule's `pull` leaves for its `push`
+  std::unordered_map<const Rule*, Notes> notes;
   std::vector<Split> splits;
   double step_size = 0;  ///< how far this round may move a knob
 

@@ -4,8 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include <deept/backend/rounding/roundoff.hpp>
-#include <deept/domain/history/backward_state.hpp>
+#include <deept/domain/history/sweep.hpp>
 #include <deept/domain/storage/block.hpp>
 
 namespace deept::detail {
@@ -20,7 +19,7 @@ using History = std::shared_ptr<const Step<B>>;
 /// How a value's deviation came from the sum of earlier ones. Every transformer is made of a few linear maps and some
 /// noise, so recording those gives any network a gradient and a backward pass, a user's own included.
 ///
-/// `pull` and `push` are those of `Rule`. This base class is the plain sum.
+/// This base class is the plain sum.
 template <Backend B>
 class Step {
  public:
@@ -28,8 +27,13 @@ class Step {
   virtual ~Step() = default;
 
   const std::vector<History<B>>& inputs() const { return inputs_; }
-  virtual Buffer<B> pull(const Buffer<B>& weights, BackwardState&) const { return weights; }
-  virtual Buffer<B> push(const Buffer<B>& dx, const Buffer<B>&, BackwardState&) const { return dx; }
+
+  /// With `dx` and `dy` the deviations before and after the step, returns `L'`, such that
+  /// `weights . dy >= L' . dx - charge` at every real point. By the end of the sweep its state has been charged that.
+  virtual Buffer<B> pull(const Buffer<B>& weights, Sweep<B>&) const { return weights; }
+
+  /// The `dy` at which that is an equality, in the worst case. Also moves the step's choices towards a better bound.
+  virtual Buffer<B> push(const Buffer<B>& dx, Sweep<B>&) const { return dx; }
 
  private:
   std::vector<History<B>> inputs_;
@@ -43,8 +47,8 @@ class LinearStep final : public Step<B> {
   LinearStep(History<B> from, Map map, Map transpose)
       : Step<B>({std::move(from)}), map_(std::move(map)), transpose_(std::move(transpose)) {}
 
-  Buffer<B> pull(const Buffer<B>& weights, BackwardState&) const override { return transpose_(weights); }
-  Buffer<B> push(const Buffer<B>& dx, const Buffer<B>&, BackwardState&) const override { return map_(dx); }
+  Buffer<B> pull(const Buffer<B>& weights, Sweep<B>&) const override { return transpose_(weights); }
+  Buffer<B> push(const Buffer<B>& dx, Sweep<B>&) const override { return map_(dx); }
 
  private:
   Map map_;
@@ -52,32 +56,37 @@ class LinearStep final : public Step<B> {
 };
 
 template <Backend B>
-void pull_block(const Block<B>& block, const Buffer<B>& weights, BackwardState& state) {
+void pull_block(const Block<B>& block, const Buffer<B>& weights, Sweep<B>& sweep) {
   const Index run = block.layout.run_length(weights.size()), width = block.width();
   const auto *coefficient = block.data(), *weight = weights.data();
   const auto sums = sum_over_rows<B>(weights.size() / run, run, width, [=] DEEPT_HD(Index g, Index e, Index s) {
-                      return weight[g * run + e] * coefficient[(g * run + e) * width + s];
-                    }).to_host();
-  const Index size = block.layout.kind().ball_size;
-  for_each_ball(block.layout, weights.size(), run, [&](const Ball& ball, Index place) {
-    double* total = state.coefficients(*ball.origin).data() + ball.index * size;
-    for (Index s = 0; s < size; ++s) total[s] += sums[place * size + s];
+    return weight[g * run + e] * coefficient[(g * run + e) * width + s];
+  });
+  sweep.read_later({sums}, [&block, run, &state = sweep.state](auto read) {
+    const Index size = block.layout.kind().ball_size;
+    for_each_ball(block.layout, block.entries(), run, [&](const Ball& ball, Index place) {
+      double* total = state.coefficients(*ball.origin).data() + ball.index * size;
+      for (Index s = 0; s < size; ++s) total[s] += read[0][place * size + s];
+    });
   });
 }
 
 template <Backend B>
-Buffer<B> push_block(const Block<B>& block, const BackwardState& state) {
+Buffer<B> push_block(const Block<B>& block, const Buffer<B>& dx, const BackwardState& state) {
   const Index entries = block.entries(), run = block.layout.run_length(entries), width = block.width();
   std::vector<ScalarOf<B>> worst(entries / run * width);
   const Index size = block.layout.kind().ball_size;
   for_each_ball(block.layout, entries, run, [&](const Ball& ball, Index place) {
     std::copy_n(state.worst(*ball.origin).data() + ball.index * size, size, worst.begin() + place * size);
   });
-  const Buffer<B> values(worst);
-  const auto *coefficient = block.data(), *value = values.data();
-  return fold_each_row<B>(entries, width, Sum{}, [=] DEEPT_HD(Index e, Index s) {
-    return coefficient[e * width + s] * value[e / run * width + s];
-  });
+  const Buffer<B> values(worst), dy(entries);
+  const auto *coefficient = block.data(), *value = values.data(), *in = dx.data();
+  auto* out = dy.data();
+  B::reduce(
+      entries, width, Sum{},
+      [=] DEEPT_HD(Index e, Index s) { return coefficient[e * width + s] * value[e / run * width + s]; },
+      [=] DEEPT_HD(Index e, ScalarOf<B> sum) { out[e] = in[e] + sum; });
+  return dy;
 }
 
 /// Adds symbols. With no input, it stands for a value whose own history is not known.
@@ -87,14 +96,13 @@ class NoiseStep final : public Step<B> {
   NoiseStep(std::vector<History<B>> inputs, Blocks<B> blocks)
       : Step<B>(std::move(inputs)), blocks_(std::move(blocks)) {}
 
-  Buffer<B> pull(const Buffer<B>& weights, BackwardState& state) const override {
-    for (const auto& block : blocks_) pull_block(block, weights, state);
+  Buffer<B> pull(const Buffer<B>& weights, Sweep<B>& sweep) const override {
+    for (const auto& block : blocks_) pull_block(block, weights, sweep);
     return weights;
   }
-
-  Buffer<B> push(const Buffer<B>& dx, const Buffer<B>&, BackwardState& state) const override {
+  Buffer<B> push(const Buffer<B>& dx, Sweep<B>& sweep) const override {
     Buffer<B> dy = dx;
-    for (const auto& block : blocks_) dy = plus(dy, push_block(block, state));
+    for (const auto& block : blocks_) dy = push_block(block, dy, sweep.state);
     return dy;
   }
 
@@ -102,54 +110,44 @@ class NoiseStep final : public Step<B> {
   Blocks<B> blocks_;
 };
 
-template <Backend B>
-Eigen::VectorXd to_vector(const Buffer<B>& buffer) {
-  return Eigen::VectorX<ScalarOf<B>>::Map(buffer.to_host().data(), buffer.size()).template cast<double>();
-}
-
-template <Backend B>
-Buffer<B> to_buffer(const Eigen::VectorXd& vector) {
-  return Buffer<B>(std::vector<ScalarOf<B>>(vector.begin(), vector.end()));
-}
-
-template <Backend B>
+/// A non-linear step, whose `pull` and `push` are those of its `Rule`.
+template <Backend B, std::derived_from<Rule> R>
 class RuleStep final : public Step<B> {
  public:
-  RuleStep(History<B> from, std::unique_ptr<const Rule> rule) : Step<B>({std::move(from)}), rule_(std::move(rule)) {}
+  RuleStep(History<B> from, R rule) : Step<B>({std::move(from)}), rule_(std::move(rule)) {}
 
-  Buffer<B> pull(const Buffer<B>& weights, BackwardState& state) const override {
-    return to_buffer<B>(rule_->pull(to_vector(weights), state));
-  }
-  Buffer<B> push(const Buffer<B>& dx, const Buffer<B>& weights, BackwardState& state) const override {
-    return to_buffer<B>(rule_->push(to_vector(dx), to_vector(weights), state));
-  }
+  Buffer<B> pull(const Buffer<B>& weights, Sweep<B>& sweep) const override { return rule_.pull(weights, sweep); }
+  Buffer<B> push(const Buffer<B>& dx, Sweep<B>& sweep) const override { return rule_.push(dx, sweep); }
 
  private:
-  std::unique_ptr<const Rule> rule_;
+  R rule_;
 };
 
-/// An error of at most `errors` in each entry, which shares no symbol with anything.
+template <Backend B, class R>
+History<B> with_rule(const History<B>& from, R rule) {
+  return std::make_shared<const RuleStep<B, R>>(from, std::move(rule));
+}
+
+/// An error of at most `share * errors` in each entry, which shares no symbol with anything.
 template <Backend B>
 class RoundingStep final : public Step<B> {
  public:
-  RoundingStep(History<B> from, Eigen::VectorXd errors) : Step<B>({std::move(from)}), errors_(std::move(errors)) {}
+  RoundingStep(History<B> from, Buffer<B> errors, double share)
+      : Step<B>({std::move(from)}), errors_(std::move(errors)), share_(share) {}
 
-  Buffer<B> pull(const Buffer<B>& weights, BackwardState& state) const override {
-    const auto each = weights.to_host();
-    double charge = 0;
-    for (Index e = 0; e < errors_.size(); ++e)
-      charge += (std::abs(each[e]) + underflow_error) * (errors_[e] + underflow_error);
-    state.constant -= charge * (1 + slack<double>);
+  Buffer<B> pull(const Buffer<B>& weights, Sweep<B>& sweep) const override {
+    sweep.charge(weights, errors_, share_);
     return weights;
   }
 
  private:
-  Eigen::VectorXd errors_;
+  Buffer<B> errors_;
+  double share_;
 };
 
 template <Backend B>
-History<B> charged(const History<B>& from, Eigen::VectorXd errors) {
-  return std::make_shared<const RoundingStep<B>>(from, std::move(errors));
+History<B> charged(const History<B>& from, const Buffer<B>& errors, double share = 1) {
+  return std::make_shared<const RoundingStep<B>>(from, errors, share);
 }
 
 /// The history of a linear map of `from`.

@@ -15,6 +15,11 @@ struct View {
   DEEPT_HD Index operator()(Index batch, Index row, Index column) const {
     return batch * batch_stride + row * row_stride + column * column_stride;
   }
+  /// Whether it sees the entries in their own order.
+  bool is_row_major(Index batches, Index rows, Index columns) const {
+    return (batches == 1 || batch_stride == rows * columns) && (rows == 1 || row_stride == columns) &&
+           (columns == 1 || column_stride == 1);
+  }
   View transposed() const { return {batch_stride, column_stride, row_stride}; }
   static View row_major(Index rows, Index columns) { return {rows * columns, columns, 1}; }
 };
@@ -107,8 +112,9 @@ Buffer<B> contract_entries(const Buffer<B>& values, const Buffer<B>& matrices, c
 /// The transpose of a contraction, applied to one number an entry.
 template <Backend B>
 Buffer<B> contract_transposed(const Buffer<B>& values, const Buffer<B>& matrices, const Contraction& c) {
-  const Buffer<B> rows = pack(values, c.out, c.batches, c.rows, c.outputs);
-  const Buffer<B> products(c.batches * c.rows * c.inputs), result(products.size());
+  const Buffer<B> rows =
+      c.out.is_row_major(c.batches, c.rows, c.outputs) ? values : pack(values, c.out, c.batches, c.rows, c.outputs);
+  Buffer<B> products(c.batches * c.rows * c.inputs);
   B::multiply({.outer = c.batches,
                .rows = c.rows,
                .columns = c.inputs,
@@ -116,6 +122,8 @@ Buffer<B> contract_transposed(const Buffer<B>& values, const Buffer<B>& matrices
                .a = {rows.data(), c.outputs, c.rows * c.outputs},
                .b = {matrices.data(), c.inputs, c.outputs * c.inputs},
                .c = {products.data(), c.inputs, c.rows * c.inputs}});
+  if (c.in.is_row_major(c.batches, c.rows, c.inputs)) return products;
+  Buffer<B> result(products.size());
   const auto* in = products.data();
   auto* out = result.data();
   B::for_each(c.batches * c.rows, c.inputs,
@@ -176,10 +184,15 @@ Block<B> contract_diagonal(const Block<B>& block, const Buffer<B>& matrices, Con
   return {rows.layout().gathered(source), result};
 }
 
+struct Columns {
+  Index first;
+  Index count;
+};
+
 /// The contraction of a block in which each input has symbols of its own, the same in every row, as the tokens of
 /// attention's values do. Each input fills its own columns of the result, so nothing is summed.
 template <Backend B>
-Block<B> contract_apart(const Block<B>& block, const Buffer<B>& matrices, const Contraction& c) {
+Block<B> contract_apart(const Block<B>& block, const Buffer<B>& matrices, Contraction c) {
   const BallLists& lists = block.layout.lists();
   const auto joined = std::make_shared<BallLists>(lists.origins());
   std::vector<Index> starts{0};
@@ -189,20 +202,23 @@ Block<B> contract_apart(const Block<B>& block, const Buffer<B>& matrices, const 
   }
   joined->close();
   const Index own = block.width(), width = starts.back();
-  const Buffer<B> result(c.results() * width);
+  std::vector<Columns> of_input;
   for (Index k = 0; k < c.inputs; ++k) {
-    const Index first = c.in(0, 0, k), list = block.layout.list_of(first);
-    if (lists[list].empty()) continue;
-    B::multiply({.outer = c.batches,
-                 .inner = c.rows,
-                 .rows = c.outputs,
-                 .columns = starts[list + 1] - starts[list],
-                 .depth = 1,
-                 .a = {matrices.data() + k, c.inputs, c.outputs * c.inputs},
-                 .b = {block.data() + first * own, own, c.in.batch_stride * own, c.in.row_stride * own},
-                 .c = {result.data() + starts[list], c.out.column_stride * width, c.out.batch_stride * width,
-                       c.out.row_stride * width}});
+    const Index list = block.layout.list_of(c.in(0, 0, k));
+    of_input.push_back({starts[list], starts[list + 1] - starts[list]});
   }
+  const Buffer<B, Columns> table(of_input);
+  const Buffer<B> result(c.results() * width);
+  const Columns* columns = table.data();
+  const auto *in = block.data(), *matrix = matrices.data();
+  auto* out = result.data();
+  B::for_each(c.results() * c.inputs, own, [=] DEEPT_HD(Index line, Index s) {
+    const Index k = line % c.inputs, m = line / c.inputs % c.outputs, row = line / c.inputs / c.outputs;
+    const Index b = row / c.rows, i = row % c.rows;
+    const auto value = matrix[(b * c.outputs + m) * c.inputs + k] * in[c.in(b, i, k) * own + s];
+    auto* place = out + c.out(b, i, m) * width + columns[k].first;
+    if (s < columns[k].count) place[s] = value;
+  });
   return {{joined, {}}, result};
 }
 

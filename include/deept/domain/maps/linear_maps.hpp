@@ -1,5 +1,7 @@
 #pragma once
 
+#include <numeric>
+
 #include <utility>
 
 #include <deept/domain/maps/noise.hpp>
@@ -100,25 +102,43 @@ Buffer<B> gather_entries(const Buffer<B>& values, Index old_width, Index width,
   });
 }
 
-/// The transpose of a gather from `size` entries. It runs on the host, since several entries may share a source.
+/// The transpose of a gather from `size` entries: each sums those whose source it is.
 template <Backend B>
-Buffer<B> scatter_entries(const Buffer<B>& values, const Ids& source, Index size) {
-  std::vector<ScalarOf<B>> sums(size);
-  const auto each = values.to_host();
-  for (std::size_t e = 0; e < source.size(); ++e) {
-    if (source[e] >= 0) sums[source[e]] += each[e];
+class Scatter {
+ public:
+  Scatter(const Ids& source, Index size) {
+    Ids ends(size + 1), targets(source.size());
+    for (const auto from : source) ends[from + 1] += from >= 0;
+    std::partial_sum(ends.begin(), ends.end(), ends.begin());
+    starts_ = Buffer<B, std::int32_t>(ends);
+    for (std::size_t e = 0; e < source.size(); ++e) {
+      if (source[e] >= 0) targets[ends[source[e]]++] = static_cast<std::int32_t>(e);
+    }
+    targets_ = Buffer<B, std::int32_t>(targets);
   }
-  return Buffer<B>(sums);
-}
+
+  Buffer<B> operator()(const Buffer<B>& values) const {
+    const auto *start = starts_.data(), *target = targets_.data();
+    const auto* in = values.data();
+    return tabulate<B>(starts_.size() - 1, [=] DEEPT_HD(Index e) {
+      ScalarOf<B> sum = 0;
+      for (Index k = start[e]; k < start[e + 1]; ++k) sum += in[target[k]];
+      return sum;
+    });
+  }
+
+ private:
+  Buffer<B, std::int32_t> starts_;  // where each entry's targets begin
+  Buffer<B, std::int32_t> targets_;
+};
 
 /// `y[e] = x[source[e]]`, or 0 where the source is -1.
 template <Backend B>
 AffineForm<B> gather(const AffineForm<B>& x, const Ids& source, Shape shape) {
   const Buffer<B, std::int32_t> sources(source);
   AffineForm<B> y{std::move(shape), gather_entries(x.centre, 1, 1, sources)};
-  y.history = mapped(
-      x.history, [=](const Buffer<B>& values) { return gather_entries(values, 1, 1, sources); },
-      [source, size = x.size()](const Buffer<B>& weights) { return scatter_entries(weights, source, size); });
+  const auto map = [=](const Buffer<B>& values) { return gather_entries(values, 1, 1, sources); };
+  if (x.history) y.history = mapped(x.history, map, Scatter<B>(source, x.size()));
   for (const auto& block : x.blocks) {
     Layout layout = block.layout.gathered(source);
     const Index width = layout.width();

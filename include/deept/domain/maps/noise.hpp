@@ -37,18 +37,25 @@ Block<B> box_block(const Buffer<B>& radii, std::string label, bool is_input = fa
   return {fresh_layout(origin, runs_of(1, radii.size()), [&](Index e) { return on_host[e] != 0; }), radii};
 }
 
+/// The same for radii of rounding. Hardly any is zero, so each gets a symbol, unread.
+template <Backend B>
+Block<B> rounding_block(const Buffer<B>& radii) {
+  const Origin origin{"rounding", false, NormKind::linf, radii.size(), 1};
+  return {fresh_layout(origin, runs_of(1, radii.size()), [](Index) { return true; }), radii};
+}
+
 /// The whole deviation of `x` as blocks, with new symbols for its rounding.
 template <Backend B>
 Blocks<B> all_blocks(const AffineForm<B>& x) {
   Blocks<B> blocks = x.blocks;
-  if (x.rigorous()) accumulate(blocks, box_block(x.rounding, "rounding"));
+  if (x.rigorous()) accumulate(blocks, rounding_block(x.rounding));
   return blocks;
 }
 
 /// Moves the rounding of `x`, if it has any, into `errors`, which are about to be wrapped in new symbols.
 template <Backend B>
 Blocks<B> with_rounding_of(AffineForm<B>& x, Blocks<B> errors) {
-  if (x.rigorous()) accumulate(errors, box_block(take_rounding(x, zeros<B>(x.size())), "rounding"));
+  if (x.rigorous()) accumulate(errors, rounding_block(take_rounding(x, zeros<B>(x.size()))));
   return errors;
 }
 
@@ -121,7 +128,7 @@ AffineForm<B> add_box(AffineForm<B> x, Buffer<B> radii, std::string label, bool 
     const Buffer<B> taken = take_rounding(
         x, tabulate<B>(1, x.size(), [=] DEEPT_HD(Index, Index e) { return radius[e] != 0 ? 0 : limit[e]; }));
     // The symbol now stands for an error that the history already holds, so the two can differ by this much.
-    if (x.history) x.history = charged(x.history, to_vector(taken));
+    if (x.history) x.history = charged(x.history, taken);
     radii = plus(absolutes(radii), taken);
   }
   return add_error(std::move(x), box_block(radii, std::move(label), is_input));

@@ -23,27 +23,36 @@ void check_longest_sum(const AffineForm<B>& x) {
                  " entries and symbols, but a value has ", x.size(), " and ", width);
 }
 
-/// How large each entry can be.
+/// How large each entry can be, if its symbols move it by `of_symbols`.
+template <Backend B>
+Buffer<B> magnitudes_with(const AffineForm<B>& x, const Buffer<B>& of_symbols) {
+  using T = ScalarOf<B>;
+  check_longest_sum(x);
+  if (!x.rigorous()) return plus(absolutes(x.centre), of_symbols);
+  const T *radius = of_symbols.data(), *rounding = x.rounding.data(), *centre = x.centre.data();
+  return tabulate<B>(1, x.size(), [=] DEEPT_HD(Index, Index e) {
+    return static_cast<T>(std::abs(centre[e]) + widened(radius[e] + rounding[e], centre[e]));
+  });
+}
+
 template <Backend B>
 Buffer<B> magnitudes(const AffineForm<B>& x) {
-  check_longest_sum(x);
-  return plus(absolutes(x.centre), radii(x));
+  return magnitudes_with(x, radii(x.blocks, x.size()));
 }
 
 /// At least that, from what the last few maps have left in `Block::rough`.
 template <Backend B>
 RoughSizes<B> rough_magnitudes(const AffineForm<B>& x) {
-  check_longest_sum(x);
-  RoughSizes<B> sizes{zeros<B>(x.size())};
+  std::vector<Buffer<B>> parts;
+  int looseness = 0;
   for (auto block = x.blocks.begin(); block != x.blocks.end(); ++block) {
     const auto& rough = block->rough;
     if (rough && std::any_of(x.blocks.begin(), block, [&](const Block<B>& other) { return other.rough == rough; }))
       continue;
-    sizes.values = plus(sizes.values, rough ? rough->values : radii_of_block(*block, x.size()));
-    if (rough) sizes.looseness = std::max(sizes.looseness, rough->looseness);
+    parts.push_back(rough ? rough->values : radii_of_block(*block, x.size()));
+    if (rough) looseness = std::max(looseness, rough->looseness);
   }
-  sizes.values = plus(absolutes(x.centre), with_own_rounding(x, sizes.values));
-  return sizes;
+  return {magnitudes_with(x, sum_of(std::move(parts), x.size())), looseness};
 }
 
 /// `x`, whose symbols move no entry farther than `sizes`, but for the rounding of those.
@@ -71,7 +80,7 @@ AffineForm<B> charge_error(AffineForm<B> x, const Buffer<B>& sizes, double share
   x.rounding = tabulate<B>(1, x.size(), [=] DEEPT_HD(Index, Index e) {
     return static_cast<T>((old[e] + share * size[e]) * (1 + sum_error(0)) + underflow_error);
   });
-  if (x.history) x.history = charged(x.history, (share + 2 * slack<double>)*to_vector(sizes));
+  if (x.history) x.history = charged(x.history, sizes, share + 2 * slack<double>);
   return x;
 }
 

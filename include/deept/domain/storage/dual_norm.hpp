@@ -43,23 +43,33 @@ void for_each_dual_norm(NormKind norm, Index rows, Index balls, Index size, F co
   }
 }
 
-/// Adds to `radii[row]` the largest value that `sum_s coefficient(row, s) symbol_s` takes, for symbols arranged as in
-/// `layout`: the sum of one dual norm for each ball (DeepT, Lemma 1). Every bound in the library comes from here.
-template <Backend B, class F>
-void add_radii(const Layout& layout, F coefficient, const Buffer<B>& radii) {
+/// Calls `store(row, r)`, where `r` is the largest value that `sum_s coefficient(row, s) symbol_s` takes, for symbols
+/// arranged as in `layout`: the sum of one dual norm for each ball (DeepT, Lemma 1). Every bound in the library comes
+/// from here.
+template <Backend B, class F, class Store>
+void for_each_radius(const Layout& layout, Index rows, F coefficient, Store store) {
   using T = ScalarOf<B>;
-  const Index rows = radii.size(), balls = layout.balls(), size = layout.kind().ball_size;
-  T* out = radii.data();
-  const auto add = [=] DEEPT_HD(Index row, T radius) { out[row] += radius; };
+  const Index balls = layout.balls(), size = layout.kind().ball_size;
   if (size == 1) {
-    B::reduce(rows, balls, Sum{}, [=] DEEPT_HD(Index row, Index s) { return std::abs(coefficient(row, s)); }, add);
+    B::reduce(rows, balls, Sum{}, [=] DEEPT_HD(Index row, Index s) { return std::abs(coefficient(row, s)); }, store);
     return;
   }
   const Buffer<B> norms(rows * balls);
   T* norm = norms.data();
-  for_each_dual_norm<B>(layout.kind().norm, rows, balls, size, coefficient,
-                        [=] DEEPT_HD(Index i, T value) { norm[i] = value; });
-  B::reduce(rows, balls, Sum{}, [=] DEEPT_HD(Index row, Index ball) { return norm[row * balls + ball]; }, add);
+  for_each_dual_norm<B>(layout.kind().norm, rows, balls, size, coefficient, [=] DEEPT_HD(Index i, T value) {
+    norm[i] = value;
+    if (balls == 1) store(i, value);
+  });
+  if (balls != 1)
+    B::reduce(rows, balls, Sum{}, [=] DEEPT_HD(Index row, Index ball) { return norm[row * balls + ball]; }, store);
+}
+
+/// Adds those to `radii`.
+template <Backend B, class F>
+void add_radii(const Layout& layout, F coefficient, const Buffer<B>& radii) {
+  auto* out = radii.data();
+  for_each_radius<B>(layout, radii.size(), coefficient,
+                     [=] DEEPT_HD(Index row, ScalarOf<B> radius) { out[row] += radius; });
 }
 
 /// A block's coefficients as a kernel.
@@ -95,6 +105,15 @@ Buffer<B> inverses(const Buffer<B>& values) {
   return tabulate<B>(1, values.size(), [=] DEEPT_HD(Index, Index i) { return in[i] == 0 ? 0 : 1 / in[i]; });
 }
 
+/// The root of the sum of `f(row, column)` over each row.
+template <Backend B, class F>
+Buffer<B> roots_of_sums(Index rows, Index columns, F f) {
+  Buffer<B> result(rows);
+  auto* out = result.data();
+  B::reduce(rows, columns, Sum{}, f, [=] DEEPT_HD(Index row, ScalarOf<B> sum) { out[row] = std::sqrt(sum); });
+  return result;
+}
+
 /// The sum of each of `rows` equal runs.
 template <Backend B>
 Buffer<B> row_sums(const Buffer<B>& values, Index rows) {
@@ -106,8 +125,7 @@ Buffer<B> row_sums(const Buffer<B>& values, Index rows) {
 template <Backend B>
 Buffer<B> row_lengths(const Buffer<B>& values, Index rows) {
   const Coefficients<ScalarOf<B>> value{values.data(), values.size() / rows};
-  return square_roots(
-      fold_each_row<B>(rows, value.width, Sum{}, [=] DEEPT_HD(Index r, Index k) { return value(r, k) * value(r, k); }));
+  return roots_of_sums<B>(rows, value.width, [=] DEEPT_HD(Index r, Index k) { return value(r, k) * value(r, k); });
 }
 
 /// The l-inf norm of each.
@@ -119,20 +137,25 @@ Buffer<B> largest_in_each_row(const Buffer<B>& values, Index rows) {
 }
 
 template <Backend B>
-Buffer<B> radii_of_block(const Block<B>& block, Index entries) {
-  return block.radii([&] {
-    Buffer<B> result = zeros<B>(entries);
-    add_radii<B>(block.layout, coefficients_of(block), result);
-    return result;
-  });
+Buffer<B> radii_worked_out(const Block<B>& block, Index entries) {
+  Buffer<B> result(entries);
+  auto* out = result.data();
+  for_each_radius<B>(block.layout, entries, coefficients_of(block),
+                     [=] DEEPT_HD(Index e, ScalarOf<B> radius) { out[e] = radius; });
+  return result;
 }
 
-/// How far each of `entries` entries can move under `blocks`.
+template <Backend B>
+Buffer<B> radii_of_block(const Block<B>& block, Index entries) {
+  return block.radii([&] { return radii_worked_out(block, entries); });
+}
+
+/// How far each of `entries` entries can move under `blocks`. For reading alone, since a block may share it.
 template <Backend B>
 Buffer<B> radii(const Blocks<B>& blocks, Index entries) {
-  Buffer<B> result = zeros<B>(entries);
-  for (const auto& block : blocks) result = plus(result, radii_of_block(block, entries));
-  return result;
+  std::vector<Buffer<B>> each;
+  for (const auto& block : blocks) each.push_back(radii_of_block(block, entries));
+  return sum_of(std::move(each), entries);
 }
 
 /// The radii of the symbols of `x`, with room for its rounding if it is rigorous.

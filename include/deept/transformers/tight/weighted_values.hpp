@@ -14,12 +14,11 @@
 
 namespace deept::detail {
 
-/// For the host, with a ridge so that rounding leaves no direction without its extent.
+/// For a backward pass, with a ridge so that rounding leaves no direction without its extent.
 template <Backend B>
-ValuesRule::Terms host_terms(const Buffer<B>& factors, const SquareMatrices<B>& q) {
+Buffer<B> with_backward_ridge(const SquareMatrices<B>& q) {
   const Buffer<B> traces = root_traces(q), inverse = inverses(traces);
-  const SquareMatrices<B> unit = scaled(scaled(q, inverse), inverse, backward_ridge<ScalarOf<B>>);
-  return {to_vector(factors), to_vector(stretched(unit, traces).values), q.order};
+  return stretched(scaled(scaled(q, inverse), inverse, backward_ridge<ScalarOf<B>>), traces).values;
 }
 
 /// For each entry of the result, a bound on the terms of the sums that `weighted_values` makes outside its linear maps.
@@ -107,12 +106,12 @@ template <Backend B>
 History<B> with_values_rule(const History<B>& history, Index heads, const ValueFactors<B>& factors,
                             const InputOfValues<B>& input, const InputPart<B>& values,
                             const SquareMatrices<B>& of_errors) {
-  ValuesRule::Terms each_corner;
-  if (input.corners) each_corner = {to_vector(factors.whole), to_vector(values.generators), values.width};
-  return std::make_shared<const RuleStep<B>>(
-      history, std::make_unique<ValuesRule>(heads, host_terms(factors.whole, of_errors),
-                                            host_terms(factors.on_input, input.backward), std::move(each_corner),
-                                            input.corners ? values.origin : nullptr));
+  const auto read =
+      to_vectors<B>({factors.whole, with_backward_ridge(of_errors), factors.on_input,
+                     with_backward_ridge(input.backward), input.corners ? values.generators : Buffer<B>()});
+  const Index size = of_errors.order;
+  return with_rule(history, ValuesRule(heads, {read[0], read[1], size}, {read[2], read[3], size},
+                                       {read[0], read[4], values.width}, input.corners ? values.origin : nullptr));
 }
 
 /// The cases "shared", "halved" and "plain", which end in l2 balls. Whatever `y` has that is not `inherited` joins

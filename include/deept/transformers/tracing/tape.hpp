@@ -104,13 +104,6 @@ Z traced_step(Operation operation, const Z& x, StepExtras extras = {}) {
   return traced_step<Z>(std::move(operation), {x}, x.shape(), std::move(extras));
 }
 
-/// A weight that passes may read.
-template <Backend B>
-StepExtras with_weight(const Buffer<B>& weight) {
-  const auto values = weight.to_host();
-  return {.weight = std::make_shared<const std::vector<double>>(values.begin(), values.end())};
-}
-
 /// A step that no pass looks into. It runs after the network's own function has returned, so it must own all it uses.
 template <Zonotope Z>
 Z traced_custom_step(const Z& x, const Shape& shape, bool entrywise, CustomStep<BackendOf<Z>> step) {

@@ -21,8 +21,9 @@ inline constexpr double lean_to_failure = 0.75;    ///< in a bracket, where the 
 inline constexpr double sure_steps = 5;            ///< a prediction is trusted so many steps from a pass,
 inline constexpr double longest_sure_step = 0.15;  ///< up to this, in logarithms
 inline constexpr double narrowing_worth = 3;       ///< in steps: a smaller gain is not worth its passes
-inline constexpr double sure_share = 0.8;          ///< of the way up to a smooth root, since a margin steepens
-inline constexpr double sure_aim = 0.8;            ///< in steps below the root
+inline constexpr double sure_aim = 0.8;            ///< in steps below the root,
+inline constexpr double sure_doubt = 0.2;  ///< and this share of the way up to a smooth one, since a margin steepens,
+inline constexpr double lowest_sure_aim = 0.99;  ///< but within the tolerance
 }  // namespace tuning
 
 /// The least margin of one pass, before branching and narrowing.
@@ -101,8 +102,10 @@ class Approach {
     const bool has_arrived = tells && is_predicted_ && !opening.is_rough && informed.knows_steepness() &&
                              (is_close || (is_near && !opening.is_smooth));
     aim_.radius = root.radius;
-    if (has_arrived && !root.is_jagged && rise > 0) aim_.radius = radius * std::exp(tuning::sure_share * rise);
-    if (has_arrived) aim_.radius /= std::pow(root.step, tuning::sure_aim);
+    if (has_arrived) {
+      const double step = std::log(root.step), doubt = root.is_jagged ? 0 : tuning::sure_doubt * std::max(rise, 0.0);
+      aim_.radius /= std::exp(std::min(tuning::sure_aim * step + doubt, tuning::lowest_sure_aim * step));
+    }
     aim_.is_sure = has_arrived && opening.is_smooth;
     is_over_ = has_arrived || passes_ == tuning::most_approaches || high_ <= low_ * root.step ||
                aim_.radius >= search_.largest || aim_.radius <= search_.smallest;

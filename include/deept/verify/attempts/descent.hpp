@@ -43,9 +43,11 @@ template <Backend B>
 Buffer<B> step_against(const AffineForm<B>& region, const Buffer<B>& gradient) {
   BackwardState state(nullptr);
   const NoiseStep<B> symbols({}, region.blocks);
-  symbols.pull(gradient, state);
+  Sweep<B> back(state), forth(state);
+  symbols.pull(gradient, back);
+  back.finish();
   state.finish();
-  return symbols.push(zeros<B>(region.size()), gradient, state);
+  return symbols.push(zeros<B>(region.size()), forth);
 }
 
 /// How fast the least margin falls as the region grows from its centre, for one of its size.

@@ -1,0 +1,23 @@
+# The target for the device system that DEEPT_THRUST names. Sets deept_thrust to it.
+
+if(DEEPT_THRUST STREQUAL "CUDA")
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+    set(CMAKE_CUDA_ARCHITECTURES 80-real 90)
+  endif()
+  enable_language(CUDA)
+  include(${CMAKE_CURRENT_LIST_DIR}/package/Cuda.cmake)
+  if(deept_missing)
+    message(FATAL_ERROR "DEEPT_THRUST=CUDA needs ${deept_missing}")
+  endif()
+  set(deept_thrust deept::cuda)
+elseif(DEEPT_THRUST STREQUAL "OMP")  # the same backend on the CPU, for testing it without a GPU
+  find_package(OpenMP REQUIRED COMPONENTS CXX)
+  find_path(DEEPT_THRUST_INCLUDE thrust/version.h REQUIRED PATHS /usr/local/cuda/include PATH_SUFFIXES cccl)
+  deept_add_library(thrust_omp)
+  target_link_libraries(${deept_target} INTERFACE deept::deept)
+  target_include_directories(${deept_target} SYSTEM INTERFACE ${DEEPT_THRUST_INCLUDE})
+  target_compile_definitions(${deept_target} INTERFACE THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_OMP)
+  set(deept_thrust deept::thrust_omp)
+elseif(DEEPT_THRUST)
+  message(FATAL_ERROR "DEEPT_THRUST is ${DEEPT_THRUST}, but must be OFF, CUDA or OMP")
+endif()
