@@ -1,5 +1,8 @@
 // Compiled by nvcc in a CUDA build.
 
+#include "../engine.hpp"
+#include "../fail.hpp"
+
 #ifdef DEEPT_WITH_THRUST
 #include <deept/backend/thrust.hpp>
 
@@ -11,9 +14,6 @@ std::unique_ptr<runtime::Engine> runtime::load_thrust(const Model& model, const 
   return float64_engine<Float32>(load_model<deept::ThrustBackend<double>>(model).network, model, request);
 }
 #else
-#include "../engine.hpp"
-#include "../fail.hpp"
-
 std::unique_ptr<runtime::Engine> runtime::load_thrust(const Model&, const Request&) {
   fail("--backend thrust needs a GPU and a build with CUDA (DEEPT_THRUST=CUDA), and this build has none");
 }

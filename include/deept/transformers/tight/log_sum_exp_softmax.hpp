@@ -46,20 +46,27 @@ struct LogWeights {
   }
 };
 
+/// Writes the members of `LogWeights` that have these names.
+template <Backend B>
+void sum_exponentials(const Buffer<B>& scores, Index n, const Buffer<B, double>& largest,
+                      const Buffer<B, double>& totals) {
+  const auto* score = scores.data();
+  double *top = largest.data(), *total = totals.data();
+  for_each_index<B>(largest.size(), [=] DEEPT_HD(Index row) {
+    double most = -infinity<double>;
+    for (Index k = 0; k < n; ++k) most = std::fmax(most, static_cast<double>(score[row * n + k]));
+    top[row] = most;
+    total[row] = log_sum_exp(n, [=](Index k) { return score[row * n + k] - most; });
+  });
+}
+
 /// The softmax of rows of `n` numbers.
 template <Backend B>
 class RowSoftmax {
  public:
   RowSoftmax(Buffer<B> scores, Index n)
       : scores_(std::move(scores)), largest_(scores_.size() / n), totals_(largest_.size()), n_(n) {
-    const auto* score = scores_.data();
-    double *largest = largest_.data(), *total = totals_.data();
-    for_each_index<B>(largest_.size(), [=] DEEPT_HD(Index row) {
-      double most = -infinity<double>;
-      for (Index k = 0; k < n; ++k) most = std::fmax(most, static_cast<double>(score[row * n + k]));
-      largest[row] = most;
-      total[row] = log_sum_exp(n, [=](Index k) { return score[row * n + k] - most; });
-    });
+    sum_exponentials<B>(scores_, n, largest_, totals_);
   }
 
   /// A kernel that refers to this.
