@@ -159,10 +159,10 @@ TEMPLATE_LIST_TEST_CASE("tanh on a row that moves as one is sound in a backward 
 }
 
 TEST_CASE("tanh's errors cancel where its entries move as one", "[domain]") {
-  // Bands would leave 0.16 of this sum, which is 0 throughout.
-  const ZInf twice = linear(recorded(intervals({{-1, 1}})), Matrix{{1}, {-1}});
+  // Bands would leave 0.16 of this difference, which is 0 throughout.
+  const ZInf twice = linear(recorded(intervals({{-1, 1}})), Matrix{{1}, {1}});
   const ZInf y = tanh(twice);
-  const double bound = detail::BackwardPass<Float64>(form_of(y)).first_bound(detail::filled<Float64>(1, 2, 1)).bound;
+  const double bound = detail::BackwardPass<Float64>(form_of(y)).first_bound(buffer_of(Tensor64({2}, {1, -1}))).bound;
   CHECK((-0.001 < bound && bound <= 0));
 }
 

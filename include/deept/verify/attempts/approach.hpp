@@ -94,6 +94,8 @@ class Approach {
     if (root.is_jagged && is_near && std::isinf(aim_.failed) && root.radius > descended_to_)
       aim_.failed = failing_by_(descended_to_ = root.radius * (1 + tuning::distant_failure));
     root.radius = std::min(root.radius, aim_.failed);
+    const double fine = 1 + search_.tolerance;  // where plain passes reach a failure, nothing is jagged
+    if (std::isfinite(aim_.failed) && informed.predict(0, aim_.failed / fine, infinity<double>) > 0) root.step = fine;
     const double trusted = std::min(tuning::sure_steps * std::log(root.step), tuning::longest_sure_step);
     const double rise = std::log(root.radius / radius);
     const bool is_close =
