@@ -79,6 +79,13 @@ class Tensor {
   const Shape& shape() const { return shape_; }
   Index size() const { return shape_.size(); }
 
+  /// The same numbers along one axis.
+  Tensor flat() const {
+    Tensor result = *this;
+    result.shape_ = {size()};
+    return result;
+  }
+
   /// A copy on the host, in row-major order.
   std::vector<Scalar> values() const { return on_host_ ? *on_host_ : buffer_of(*this).to_host(); }
 

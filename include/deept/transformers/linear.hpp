@@ -32,7 +32,7 @@ template <Zonotope Z>
 Z linear(Z x, const TensorOf<Z>& weight, const TensorOf<Z>& bias) {
   detail::require(bias.size() == weight.shape().rows(), "linear: bias of shape ", bias.shape(),
                   " does not match weight of shape ", weight.shape());
-  return linear(std::move(x), weight) + TensorOf<Z>({bias.size()}, buffer_of(bias));
+  return linear(std::move(x), weight) + bias.flat();
 }
 
 template <Zonotope Z>
