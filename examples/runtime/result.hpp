@@ -33,6 +33,7 @@ struct Witness {
   std::optional<double> distance = {};
   std::vector<double> input = {};
   std::vector<std::string> tokens = {};
+  std::vector<double> original = {};  ///< what a whole input was before it moved
 };
 
 /// What is known about one input at one position. Whatever does not apply is empty.

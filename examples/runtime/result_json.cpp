@@ -95,6 +95,7 @@ std::string to_json(const Result& result) {
     put(witness, result.witness->prediction);
     put(witness, "distance", result.witness->distance);
     put(witness, "input", result.witness->input);
+    put(witness, "original", result.witness->original);
     put(witness, "tokens", result.witness->tokens);
   }
   for (const deept::Explanation& layer : result.layers) {
@@ -155,6 +156,7 @@ Result result_from(const Json& object) {
     Witness& witness = result.witness.emplace(Witness{prediction_in(from)});
     get(from, "distance", witness.distance);
     get(from, "input", witness.input);
+    get(from, "original", witness.original);
     get(from, "tokens", witness.tokens);
   }
   for (const Json& layer : object.value("layers", Json::array())) {

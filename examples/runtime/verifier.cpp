@@ -103,6 +103,7 @@ void Verifier::run(const Job& job, const Input& input, const Emit& emit) const {
       result.arithmetic = mondeq_ ? Arithmetic::rigorous : request_.arithmetic;
       answer(input, search, result);
       if (result.witness) classify(result.witness->prediction);
+      if (result.witness && input.ids.empty()) result.witness->original = input.values.numbers;
       if (request_.command == Command::radius && result.radius > 0) search.start = *result.radius;
     }
     result.seconds = watch.seconds();

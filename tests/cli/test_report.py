@@ -7,7 +7,7 @@ import resource
 import subprocess
 from html.parser import HTMLParser
 
-from harness import DEEPT, MODELS, ROOT, TEXT_MODEL, CommandTest, deept
+from harness import DEEPT, MODELS, ROOT, TEXT_MODEL, CommandTest, deept, npy
 
 STORED = ROOT / "tests/cli/results/version_1.jsonl"
 MEAN = '<script>alert("1")</script>'
@@ -108,7 +108,27 @@ class Report(CommandTest):
     def test_an_image_that_breaks_is_shown(self):
         ball = ["--data", MODELS / "seven.png", "--norm", "inf", "--radius", 0.5, "--attack", "--clip"]
         page = Page(self.report(self.run_into("r.jsonl", "certify", MODELS / "digits-mlp", *ball), "--format", "html"))
-        self.assertEqual((len(page.having("src", "data:image/png;base64,iVBOR")), page.tags.count("circle")), (1, 2))
+        self.assertEqual((len(page.having("src", "data:image/png;base64,iVBOR")), page.tags.count("circle")), (2, 2))
+        self.assertEqual(
+            [image["alt"] for image in page.having("src", "") if "alt" in image], ["the original", "the counterexample"]
+        )
+        self.assertEqual(len(page.having("class", "key dot")), 2)
+
+    def plane(self):
+        """Class 1 leads by 1 - 3 a - 4 b."""
+        return [self.half_plane(), "--data", self.write("x.npy", npy([[0, 0]])), "--attack"]
+
+    def test_a_counterexample_in_a_table_shows_the_features_that_moved(self):
+        results = self.run_into("r.jsonl", "certify", *self.plane(), "--norm", 1, "--radius", 0.3, "--features", 1)
+        page = Page(self.report(results, "--format", "html"))
+        self.assertEqual([text for text in page.texts if text.startswith("feature ")], ["feature 1"])
+
+    def test_ranges_are_shown(self):
+        results = self.run_into("r.jsonl", "bounds", *self.plane(), "--norm", 2, "--radius", 1)
+        page = Page(self.report(results, "--format", "html"))
+        self.assertIn("-5.001 to 5.001", page.texts)
+        self.assertEqual(page.having("class", "proved")[0]["style"], "left:0%;right:0%")
+        self.assertEqual(len(page.having("class", "reached")), 2)
 
     def test_predictions_and_a_run_without_results_have_reports_too(self):
         predicted = self.run_into("p.jsonl", "predict", TEXT_MODEL, "--text", "fun")

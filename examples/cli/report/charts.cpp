@@ -120,11 +120,12 @@ Markup chart(const std::string& axis, const std::vector<Series>& all, const Runs
     const Index total = std::ssize(certified);
     drawing += radius ? dot(axes, *radius, total - std::ranges::count(certified, -1), total, colour)
                       : staircase(axes, certified, colour);
-    legend += styled("span", "key " + colour, title);
+    const std::string key = (radius ? "key dot " : "key ") + colour;
+    legend += styled("span", key, title);
     if (broken.empty()) continue;
     drawing += radius ? dot(axes, *radius, std::ranges::count(broken, HUGE_VAL), total, "attack " + colour)
                       : staircase(axes, broken, "attack " + colour);
-    legend += styled("span", "key attack " + colour, title + ", attack");
+    legend += styled("span", key + " attack", title + ", attack");
   }
   return tag(
       "figure",

@@ -30,6 +30,11 @@ figcaption .key { margin-right: 1.5em }
 .key::before { content: ""; display: inline-block; width: 1.2em; margin-right: .4em; vertical-align: middle;
                border-top: 3px solid var(--run) }
 .key.attack::before { border-top: 2px dashed var(--run) }
+.key.dot::before { width: 7px; height: 7px; border: 1.5px solid var(--run); border-radius: 50%; background: var(--run) }
+.key.dot.attack::before { background: none }
+.bars { position: relative; width: 18em; height: .9em }
+.bars span { position: absolute; top: 0; bottom: 0; min-width: 2px; background: var(--run) }
+.bars .proved { opacity: .3 } .bars .reached { top: .25em; bottom: .25em }
 .run0 { --run: #2a78d6 } .run1 { --run: #e06c00 } .run2 { --run: #1b9e77 }
 .run3 { --run: #c2479b } .run4 { --run: #8d6e3f } .run5 { --run: #7b68ee }
 .word { display: inline-block; vertical-align: top; text-align: center; padding: .1em .45em; margin: 1px;
@@ -38,27 +43,36 @@ figcaption .key { margin-right: 1.5em }
 .certified { background: #1b9e7744 } .falsified, .misclassified, .error { background: #d6402a44 }
 .unknown { background: var(--faint) }
 del { color: var(--quiet) }
-img { height: 84px; image-rendering: pixelated }
+img { height: 84px; vertical-align: middle; image-rendering: pixelated }
 </style>
 )";
 
-Markup side_by_side(const Runs& runs) {
-  const auto rows = overview(runs);
-  Markup titles, body;
-  for (const std::string& title : rows[0]) titles += tag("th", title);
+/// The columns of the overview from `first` up to `last`, after each run's name.
+Markup part_of_overview(const Runs& runs, const std::vector<std::vector<std::string>>& rows, Index first, Index last) {
+  std::vector<std::string> titles{rows[0][0]};
+  titles.insert(titles.end(), rows[0].begin() + first, rows[0].begin() + last);
+  Markup body;
   for (std::size_t r = 1; r < rows.size(); ++r) {
-    Markup cells = tag("th", styled("span", "key " + colour_of(runs[r - 1], runs), rows[r][0]));
-    for (std::size_t column = 1; column < rows[r].size(); ++column) cells += tag("td", rows[r][column]);
+    Markup cells = run_cell(runs[r - 1], runs);
+    for (Index column = first; column < last; ++column) cells += tag("td", rows[r][column]);
     body += tag("tr", cells);
   }
-  return styled("div", "wide", tag("table", tag("thead", tag("tr", titles)) + tag("tbody", body)));
+  return titled_table(titles, body);
+}
+
+/// In two tables, since one would be wider than the page.
+Markup side_by_side(const Runs& runs) {
+  const auto rows = overview(runs);
+  const Index counts = std::ranges::find(rows[0], "inputs") - rows[0].begin();
+  return tag("h2", "Questions") + part_of_overview(runs, rows, 1, counts) + tag("h2", "Answers") +
+         part_of_overview(runs, rows, counts, std::ssize(rows[0]));
 }
 
 }  // namespace
 
 std::string page_of(const Runs& runs) {
-  const Markup body =
-      tag("h1", "deept report") + side_by_side(runs) + charts(runs) + sentences(runs) + counterexamples(runs);
+  const Markup body = tag("h1", "deept report") + side_by_side(runs) + charts(runs) + sentences(runs) +
+                      output_ranges(runs) + counterexamples(runs);
   return page_head + tag("body", body).source() + "\n</html>\n";
 }
 

@@ -20,7 +20,7 @@ Ranges ranges_of(const Runs& runs) {
   Ranges ranges;
   for (const StoredRun& run : runs) {
     for (const Result& result : run.results) {
-      if (run.header.command != "radius" || !(result.radius > 0) || result.tokens.empty()) continue;
+      if (run.header.command != "radius" || !(result.radius > 0) || shown_tokens(result).empty()) continue;
       auto& [least, largest] = ranges.try_emplace(threat_of(run), *result.radius, *result.radius).first->second;
       least = std::min(least, *result.radius);
       largest = std::max(largest, *result.radius);
@@ -46,13 +46,14 @@ Markup word(const std::string& token, const Result* result, const StoredRun& run
 
 Markup shaded(const Line& line, const Runs& runs, const Ranges& ranges) {
   const Result& first = *line.results.front();
-  std::vector<const Result*> at(first.tokens.size());
+  const std::vector<std::string> tokens = shown_tokens(first);
+  std::vector<const Result*> at(tokens.size());
   for (const Result* result : line.results) {
     for (const Index position : result->moved()) at[position] = result;
   }
   Markup words;
   for (std::size_t i = 0; i < at.size(); ++i) {
-    if (at[i] || is_word(first.tokens, static_cast<Index>(i))) words += word(first.tokens[i], at[i], *line.run, ranges);
+    if (at[i] || is_word(tokens, static_cast<Index>(i))) words += word(tokens[i], at[i], *line.run, ranges);
   }
   if (first.moved().empty() && first.verdict) {
     const Index uncovered = first.uncovered_synonyms();
@@ -63,8 +64,7 @@ Markup shaded(const Line& line, const Runs& runs, const Ranges& ranges) {
             tag("small", extent + (uncovered > 0 ? "; synonyms not covered: " + std::to_string(uncovered) : "")));
   }
   const std::string answer = class_name(line.run->header.classes, first.predicted());
-  return tag("tr", tag("th", styled("span", "key " + colour_of(*line.run, runs), title_of(*line.run, runs))) +
-                       styled("td", "note", answer) + tag("td", words));
+  return tag("tr", run_cell(*line.run, runs) + styled("td", "note", answer) + tag("td", words));
 }
 
 }  // namespace
@@ -73,8 +73,9 @@ Markup sentences(const Runs& runs) {
   std::map<std::pair<Index, std::vector<std::string>>, std::vector<Line>> all;
   for (const StoredRun& run : runs) {
     for (const Result& result : run.results) {
-      if (result.tokens.empty()) continue;
-      auto& lines = all[{result.index, result.tokens}];
+      const std::vector<std::string> tokens = shown_tokens(result);
+      if (tokens.empty() || run.header.command == "bounds") continue;
+      auto& lines = all[{result.index, tokens}];
       if (lines.empty() || lines.back().run != &run) lines.push_back({&run, {}});
       lines.back().results.push_back(&result);
     }

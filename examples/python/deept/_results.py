@@ -36,6 +36,7 @@ KEYS = frozenset(
         "witness",
         "distance",
         "input",
+        "original",
         "output",
         "tokens",
         "sentences",
@@ -113,9 +114,9 @@ class Result(dict[str, Any]):
         result = Result(json.loads(line))
         if "witness" in result:
             witness = result["witness"] = Result(result["witness"])
-            if "input" in witness:
-                values = np.array(witness["input"])
-                witness["input"] = (
+            for key in witness.keys() & {"input", "original"}:
+                values = np.array(witness[key])
+                witness[key] = (
                     values.reshape(input_shape) if input_shape and math.prod(input_shape) == values.size else values
                 )
             if "tokens" in witness:
