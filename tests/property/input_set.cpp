@@ -76,6 +76,24 @@ TEST_CASE("two copies of a network cancel where their inputs are tied", "[proper
   CHECK(verify(ramps(factors), on_cube(-1, 1, {clause}, 2 * half)).answer == Answer::unsat);
 }
 
+TEST_CASE("the simplex method finds the best multipliers, or shows that no input is left", "[property]") {
+  using namespace detail::branching;
+  const Box box{Eigen::Vector3d(0, 0, -1), Eigen::Vector3d(1, 2, 1)};
+  const Plane base{Eigen::Vector3d(-3, -1, 1), 0};
+  const auto bound_under = [&](const std::vector<Plane>& constraints) {
+    const Eigen::VectorXd multipliers = DualSimplex(base, constraints, box).multipliers(100);
+    Plane sum = base;
+    for (Index k = 0; k < multipliers.size(); ++k)
+      sum = sum_of(sum, {multipliers[k] * constraints[k].slope, multipliers[k] * constraints[k].offset}, box);
+    return least(sum, box);
+  };
+  // With a + b <= 1.5 and a - c <= 1.25, the least of c - 3 a - b is at (1, 0.5, -0.25).
+  const Plane total{Eigen::Vector3d(1, 1, 0), -1.5}, gap{Eigen::Vector3d(1, 0, -1), -1.25};
+  check_close(bound_under({total, gap}), -3.75);
+  check_close(bound_under({{Eigen::Vector3d(1, 1, 0), -5}}), -6);
+  CHECK(bound_under({total, gap, {Eigen::Vector3d(-1, -1, 0), 1.5001}}) > 99);
+}
+
 TEST_CASE("an input that is 0 or 1 takes no value between", "[property]") {
   const Graph<Float64> graph = ramps(Matrix{{1, 2, 4}});
   const auto within = [&](double low, double high) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <deept/verify/circuit/relaxer.hpp>
+#include <deept/verify/property/multipliers.hpp>
 #include <deept/verify/search/branch_search.hpp>
 
 // Branching on the gates of a circuit. A cut gives its gate better lines, and a multiplier keeps the worst case to its
@@ -18,7 +19,8 @@ namespace tuning {
 inline constexpr Effort root_effort{.rounds = 60, .step = 0.4, .decay = 0.95};
 inline constexpr Effort branch_effort{.rounds = 8, .step = 0.3, .decay = 0.9};
 inline constexpr Effort leaf_effort{.rounds = 200, .step = 0.3, .decay = 0.98};  ///< a near miss there ends the search
-inline constexpr double finer_multiplier = 0.6;  ///< its steps, each time that a gate is cut again
+inline constexpr double finer_multiplier = 0.6;              ///< its steps, each time that a gate is cut again
+inline constexpr Index most_table_entries = Index{1} << 18;  ///< of a linear program
 inline constexpr Index branches_a_round = 64;
 inline constexpr int rivals = 3;           ///< for a split, by each of two scores
 inline constexpr double knob_grain = 127;  ///< knobs are kept as bytes
@@ -102,6 +104,9 @@ class GateBounds final : public BranchBounds<GateBranch> {
       corners[k] = lowest_corner(tuner.walk.plane(lowest - some.begin()), box_);
       choose_splits(tuner, some);
       const auto is_open_leaf = [&](const Branch<GateBranch>& each) { return !each.part.next && each.margin <= goal_; };
+      for (Branch<GateBranch>& each : some) {
+        if (is_open_leaf(each)) bound_exactly(tuner, each);
+      }
       if (std::ranges::any_of(some, is_open_leaf)) bound(tuner, some, tuning::leaf_effort);
     });
     const bool ends = corners[0].size() > 0 && inspect_(corners[0]);
@@ -149,6 +154,29 @@ class GateBounds final : public BranchBounds<GateBranch> {
         knobs.push_back(static_cast<std::int8_t>(std::lround(tuner.walk.knobs(gate.variable)[c] * tuning::knob_grain)));
       some[c].part.knobs = std::make_shared<const std::vector<std::int8_t>>(std::move(knobs));
     }
+  }
+
+  /// With no ReLU left to split, the bound is linear in the multipliers. Steps seldom find the best on a branch that is
+  /// thin or empty, and a linear program does.
+  void bound_exactly(Tuner& tuner, Branch<GateBranch>& leaf) const {
+    const Index cuts = std::ssize(leaf.part.cuts), count = cuts + std::ssize(constraints_);
+    if (count == 0 || count * (count + box_.size()) > tuning::most_table_entries) return;
+    const auto plane_at = [&](const Eigen::VectorXd& multipliers) {
+      GateBranch part = leaf.part;
+      for (Index k = 0; k < cuts; ++k) part.cuts[k].multiplier = (part.cuts[k].range.low < 0 ? -1 : 1) * multipliers[k];
+      part.multipliers.assign(multipliers.begin() + cuts, multipliers.end());
+      load(tuner.walk, {&part});
+      tuner.walk.back(box_);
+      leaf.raise_to(tuner.walk.bound(0));
+      return tuner.walk.plane(0);
+    };
+    const branching::Plane base = plane_at(Eigen::VectorXd::Zero(count));
+    std::vector<branching::Plane> constraints;
+    for (Index k = 0; k < count; ++k) {
+      const branching::Plane sum = plane_at(Eigen::VectorXd::Unit(count, k));
+      constraints.push_back({sum.slope - base.slope, sum.offset - base.offset});
+    }
+    plane_at(branching::DualSimplex(base, constraints, box_).multipliers(goal_ + std::abs(goal_ - least(base, box_))));
   }
 
   static void enter(std::span<Rival> list, const Rival& rival) {

@@ -73,8 +73,10 @@ class CircuitBounds final : public BoxBounds {
         {{&inputs, 0, 1}}, sum_error(0) * std::abs(objective.inputs.offset) - objective.inputs.offset, {}};
     if (!is_finite_ || !std::isfinite(goal.level)) return false;
     add_seeds(goal.terms, objective, 0);
-    for (const Objective& excess : excesses)
-      goal.constraints.push_back(expression_of(excess, steepness(objective) / steepness(excess)));
+    for (const Objective& excess : excesses) {
+      if (reads_only_needed_inputs(excess))
+        goal.constraints.push_back(expression_of(excess, steepness(objective) / steepness(excess)));
+    }
     return exceeds_by_gates(relaxer_, box_, std::move(goal), deadline, inspect);
   }
 
@@ -126,6 +128,14 @@ class CircuitBounds final : public BoxBounds {
     sum.add(1, expression_of(objective.inputs.slope), 0).add(1, {{}, objective.inputs.offset}, 0);
     for (Index k = 0; k < objective.outputs.size(); ++k) sum.add(objective.outputs[k], circuit_.outputs[k], 0);
     return circuit::ExpressionSum().add(factor, sum.result(), 0).result();
+  }
+
+  /// An equality that has removed an input does not. Its multiplier could gain nothing, and would unsettle the others.
+  bool reads_only_needed_inputs(const Objective& objective) const {
+    for (Index i = 0; i < box_.size(); ++i) {
+      if (objective.inputs.slope[i] != 0 && box_.is_free(i) && circuit_.needed[i] == 0) return false;
+    }
+    return true;
   }
 
   /// How far a plane below `objective` falls across the box.

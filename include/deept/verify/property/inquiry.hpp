@@ -29,8 +29,8 @@ inline constexpr AttackEffort short_attack{.clauses = 10, .starts = 3, .steps = 
 inline constexpr AttackEffort long_attack{.clauses = 1000, .starts = 12, .steps = 60};
 // Shares of the time that is left. Bounds rarely get past jumps, so there an attack has most of it.
 inline constexpr double glance_share = 0.03, attack_share = 0.08, jump_attack_share = 0.8;
-inline constexpr double halving_share = 0.2, first_branching_share = 0.06, tightening_share = 0.4,
-                        branching_share = 0.94;
+inline constexpr double halving_share = 0.2, first_branching_share = 0.06, zonotope_share = 0.15,
+                        tightening_share = 0.4, branching_share = 0.94;
 /// Where an attack looks for a violation among unbounded inputs.
 inline constexpr std::array unbounded_reaches{1.0, 1e2, 1e4, 1e8};
 }  // namespace tuning
@@ -201,10 +201,30 @@ class Inquiry {
     if (!was_last_narrowed) narrower.narrow(root);
     if (kind == Kind::circuit) {
       if (violated_within(tuning::first_branching_share)) return true;
+      if (!root.open.empty()) try_zonotopes(root, share * tuning::zonotope_share);
       if (!root.open.empty()) narrower.narrow_closely(root, share * tuning::tightening_share);
     }
     return violated_within(tuning::branching_share) ||
            found(attack_on(*root.of).search(root.open, tuning::long_attack));
+  }
+
+  /// Drops the clauses that a zonotope rules out in `share` of the time. Its backward pass knows that no one input
+  /// makes every ReLU's error worst, so on a shallow network it often beats any lines.
+  void try_zonotopes(Part& root, double share) {
+    const Deadline deadline(share * TimeLimit::seconds_left());
+    Narrower narrower(bounds_of(Kind::zonotopes), subject_.inputs, subject_.known_outputs);
+    Part part{root.of, root.box, root.open};
+    bool is_narrowed = false;
+    try {
+      const TimeLimit limit(deadline);
+      narrower.narrow(part);
+      is_narrowed = !part.has_tie;
+      narrower.branch_on_neurons(part, deadline, [](const Suspect&) { return false; });
+    } catch (const Interrupted&) {
+      check_time();
+    } catch (const MemoryError&) {  // NOLINT(bugprone-empty-catch): the circuit goes on alone
+    }
+    if (is_narrowed) root.open = part.open;
   }
 
   Index boxes_a_round(Kind kind) const {
