@@ -14,6 +14,6 @@ else()  # CMake before 3.25.2
   target_compile_options(${deept_target} INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)
 endif()
 # 20011: a kernel calls a function without DEEPT_HD. As a mere warning, it would leave the kernel empty.
-# 20012 is nvcc's complaint about Eigen's defaulted functions.
+# 20012 and 20014 are nvcc's complaints about functions of Eigen's that no kernel calls.
 target_compile_options(${deept_target} INTERFACE
-  $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda --expt-relaxed-constexpr -diag-error=20011 -diag-suppress=20012>)
+  $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda --expt-relaxed-constexpr -diag-error=20011 -diag-suppress=20012,20014>)

@@ -34,7 +34,7 @@ TEMPLATE_LIST_TEST_CASE("kernels visit every cell once", "[backend]", Backends) 
 
 TEMPLATE_LIST_TEST_CASE("a sum over many rows has each once", "[backend]", Backends) {
   const auto sums = detail::sum_over_rows<TestType>(2, 1000, 3, RowTimesColumn<ScalarOf<TestType>>()).to_host();
-  for (Index e = 0; e < 6; ++e) CHECK(sums[e] == 500'500 * (e % 3) + 1000 * (e / 3));
+  for (Index e = 0; e < 6; ++e) CHECK(sums[e] == 500'500 * (e % 3) + (e < 3 ? 0 : 1000));
 }
 
 TEMPLATE_LIST_TEST_CASE("a Cholesky factor is just above its matrix, or infinite", "[backend]", Backends) {

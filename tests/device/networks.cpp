@@ -116,7 +116,7 @@ TEST_CASE("each kind of network agrees with Eigen", "[device]") {
   SECTION("an equilibrium") {
     const plain::MonDeq network(4, 4, 1);
     check_like_eigen(input, 0.05,
-                     [&]<class Z>(Z x) { return equilibrium(row(x, 1), network.on<BackendOf<Z>>().layer); });
+                     [&]<class Z>(const Z& x) { return equilibrium(row(x, 1), network.on<BackendOf<Z>>().layer); });
   }
 }
 

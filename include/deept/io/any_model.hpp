@@ -47,6 +47,11 @@ AnyModel<B> text_model(Network<B> network, HeadIn head_in) {
           }};
 }
 
+template <Backend B, template <class> class Network>
+AnyModel<B> image_model(const Network<B>& network, const Linear<B>& last, Index width = 0) {
+  return {AnyNetwork<B>(network), last.bias.size(), width, network.pixels.mean.shape()};
+}
+
 }  // namespace detail
 
 /// Whichever network the folder holds. Throws `FileError` as its own loader does, or for an unknown `model_type`.
@@ -56,23 +61,20 @@ AnyModel<B> load_model(const ModelFolder& folder) {
   if (detail::is_like_bert(type)) return detail::text_model(load_bert<B>(folder), std::identity());
   if (type == "gpt2") return detail::text_model(load_gpt2<B>(folder), std::mem_fn(&Gpt2<B>::head));
   if (detail::is_like_llama(type)) return detail::text_model(load_llama<B>(folder), std::mem_fn(&Llama<B>::head));
-  const auto of_images = [](const auto& network, const Linear<B>& last, Index width = 0) {
-    return AnyModel<B>{AnyNetwork<B>(network), last.bias.size(), width, network.pixels.mean.shape()};
-  };
   if (type == "vit") {
     const Vit<B> vit = load_vit<B>(folder);
-    return of_images(vit, vit.classifier, vit.position_embeddings.shape().columns());
+    return detail::image_model(vit, vit.classifier, vit.position_embeddings.shape().columns());
   }
   if (type == "mlp") {
     const Mlp<B> mlp = load_mlp<B>(folder);
-    return of_images(mlp, mlp.layers.back());
+    return detail::image_model(mlp, mlp.layers.back());
   }
   detail::require_in((folder.path() / "config.json").string(), type == "mondeq", "'model_type' is '", type,
                      "', but must be bert, distilbert, roberta, xlm-roberta, gpt2, llama, mistral, qwen2, vit, mlp "
                      "or mondeq",
                      detail::other_models);
   const MonDeq<B> mondeq = load_mondeq<B>(folder);
-  return of_images(mondeq, mondeq.classifier);
+  return detail::image_model(mondeq, mondeq.classifier);
 }
 
 }  // namespace deept

@@ -174,11 +174,9 @@ class RowSplitter {
     return append(op::Gather{source}, {node}, {std::ssize(source)}, reader);
   }
 
-  Index append(Operation operation, std::vector<Index> operands, Shape shape, const Node<B>& reader) {
-    new_.push_back({.operation = std::move(operation),
-                    .operands = std::move(operands),
-                    .shape = std::move(shape),
-                    .layer = reader.layer});
+  Index append(const Operation& operation, const std::vector<Index>& operands, const Shape& shape,
+               const Node<B>& reader) {
+    new_.push_back({.operation = operation, .operands = operands, .shape = shape, .layer = reader.layer});
     return std::ssize(new_) - 1;
   }
 

@@ -151,7 +151,8 @@ class Assembler {
 
  private:
   void spend(Index terms) {
-    if ((terms_ += terms) > tuning::most_terms) throw NoCircuit();
+    terms_ += terms;
+    if (terms_ > tuning::most_terms) throw NoCircuit();
     check_time_limit();
   }
 
