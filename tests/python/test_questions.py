@@ -35,7 +35,7 @@ def test_a_bad_argument_is_named(plane):
         ("norm must be", ORIGIN, {"norm": 3}),
         ("radius must be", ORIGIN, {"radius": -1}),
         ("backend must be", ORIGIN, {"backend": "cuda"}),
-        ("one input at a time", ORIGIN, {"backend": "thrust", "jobs": 2}),
+        ("a build with CUDA", ORIGIN, {"backend": "thrust"}),
         ("label 2 is not", ORIGIN, {"label": 2}),
         ("`top` 2 says nothing", ORIGIN, {"top": 2}),
         ("flatnonzero", ORIGIN, {"features": [True, False]}),
