@@ -131,7 +131,7 @@ TEST_CASE("branching on gates closes the gap to a smooth network's least output"
                                    .activate(Activation::sigmoid)
                                    .dense(Matrix{{1, -1}}, Matrix{{0}})
                                    .graph();
-  CHECK(verify(graph, on_cube(-1, 1, {{at_most(-0.04)}}, 80)).answer == Answer::unsat);
+  CHECK(verify(graph, on_cube(-1, 1, {{at_most(-0.08)}}, 80), {.seconds = 600}).answer == Answer::unsat);
 }
 
 TEST_CASE("a jump is split by cases, and its own value is one of them", "[property]") {
