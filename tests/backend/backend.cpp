@@ -88,7 +88,7 @@ TEMPLATE_LIST_TEST_CASE("batched products match Eigen's", "[backend]", Backends)
     result = (accumulate ? 1 : 0) * result +
              a.block(i / inner * rows, 0, rows, depth) * (transpose_b ? Matrix(right.transpose()) : right);
   }
-  check_close(to_matrix(on_c), c, tolerance<ScalarOf<TestType>>);
+  check_close(to_matrix(Tensor<TestType>(on_c.shape(), buffer_of(on_c))), c, tolerance<ScalarOf<TestType>>);
 }
 
 TEMPLATE_TEST_CASE("the CPU's product is right in the narrowest registers and in the widest", "[backend]", float,

@@ -222,7 +222,7 @@ class Inquiry {
       narrower.branch_on_neurons(part, deadline, [](const Suspect&) { return false; });
     } catch (const Interrupted&) {
       check_time();
-    } catch (const MemoryError&) {  // NOLINT(bugprone-empty-catch): the circuit goes on alone
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it is too large, so the circuit goes on alone
     }
     if (is_narrowed) root.open = part.open;
   }
