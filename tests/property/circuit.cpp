@@ -58,6 +58,20 @@ TEST_CASE("a circuit has its graph's values and gradients", "[property]") {
   }
 }
 
+TEST_CASE("a recurrent network makes a circuit, with its first state", "[property]") {
+  std::mt19937 random(1);
+  const plain::Linear input(8, 3, random), hidden(8, 2, random);
+  const auto steps = [&](const Careful& x) {
+    return lstm(x, {input.on<Float64>(), hidden.on<Float64>()}) + Careful::point(Matrix{{1, 2}});
+  };
+  const Graph<Float64> graph = detail::trace<Careful>(steps, {4, 3}, {}).value();
+  const circuit::Circuit network = circuit_of(graph);
+  circuit::Points points(network, 1);
+  const Eigen::VectorXd x = random_matrix(12, 1, random);
+  points.run(x);
+  check_close(points.outputs(0), to_matrix(propagate(graph, Z2::point(x)).centre()).reshaped<Eigen::RowMajor>().eval());
+}
+
 TEST_CASE("a circuit's planes lie below their objectives, and branching proves nothing that a point refutes",
           "[property]") {
   for (unsigned seed = 0; seed < 18; ++seed) {

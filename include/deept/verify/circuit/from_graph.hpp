@@ -47,6 +47,14 @@ class NodeAssembler {
   Expressions operator()(op::Reduce) const { return operand(); }
   Expressions operator()(op::Add) const { return sums(operand(), operand(1)); }
 
+  /// A value that the network made for itself, such as a recurrent layer's first state.
+  Expressions operator()(op::Given) const {
+    const auto& value = std::any_cast<const AffineForm<B>&>(node_.on_backend);
+    const Eigen::VectorXd centres = to_vector(value.centre), errors = to_vector(radii(value));
+    if (!value.blocks.empty() || !(centres + errors).allFinite()) throw NoCircuit();
+    return each([&](Index e) { return Expression{{}, centres[e], errors[e]}; });
+  }
+
   Expressions operator()(const op::Gather& gather) const {
     return each([&](Index e) { return gather.source[e] < 0 ? Expression() : operand()[gather.source[e]]; });
   }
