@@ -39,7 +39,7 @@ template <class Logits>
 void check_like_eigen(const Matrix& input, double radius, const Logits& logits) {
   const auto margin_in = [&]<class Z>(std::type_identity<Z>, NormKind norm) {
     return lower_margin(
-        run_traced([&](Z z) { return logits(std::move(z)); }, recorded(balls_in<Z>(norm, input, {1}, radius))), 0);
+        run_traced([&](const Z& z) { return logits(z); }, recorded(balls_in<Z>(norm, input, {1}, radius))), 0);
   };
   for (const NormKind norm : all_norms) {
     CAPTURE(norm);
