@@ -1,5 +1,6 @@
 #include <bit>
 
+#include <deept/transformers/convolution.hpp>
 #include <deept/transformers/tanh.hpp>
 #include <deept/verify/search/neurons.hpp>
 
@@ -21,9 +22,9 @@ void check_backward(const Z& x, const std::function<Z(const Z&)>& transformer, c
   promise.slack.resize(2);
   for (Index k = 0; k < 2; ++k) {
     const auto bound = [&](double sign) {
-      const TensorOf<Z> weights = sign * promise.directions.row(k);
-      const auto first = backward.first_bound(buffer_of(weights));
-      return briefly_branched(backward, buffer_of(weights), first, first.bound + 0.05 * std::abs(first.bound));
+      const Eigen::VectorXd weights = sign * promise.directions.row(k).transpose();
+      const auto first = backward.first_bound(weights);
+      return briefly_branched(backward, weights, first, first.bound + 0.05 * std::abs(first.bound));
     };
     const double low = bound(1), high = -bound(-1);
     promise.y0[k] += (low + high) / 2;
@@ -115,12 +116,43 @@ TEST_CASE("branching goes on until it has a proof, is stopped, or has no ReLU le
   const ZInf x = recorded(intervals({{-1, 1}, {-2, 1}, {-1, 3}})), y = sum(relu(x) - relu(x));
   const detail::BackwardPass<Float64> backward(form_of(y));
   const auto exceeds = [&](double level, bool stop) {
-    return detail::exceeds(backward, detail::filled<Float64>(1, 1, 1), level - y.centre()[0],
+    return detail::exceeds(backward, Eigen::VectorXd::Ones(1), level - y.centre()[0],
                            detail::Deadline(stop ? 0 : HUGE_VAL));
   };
   CHECK(exceeds(-0.1, false));
   CHECK_FALSE(exceeds(-0.1, true));
   CHECK_FALSE(exceeds(0, false));
+}
+
+TEMPLATE_LIST_TEST_CASE("walks that are tuned together get the bounds that they get alone", "[domain]", Zonotopes) {
+  using Z = TestType;
+  using B = BackendOf<Z>;
+  for (unsigned seed = 0; seed < 3; ++seed) {
+    CAPTURE(seed);
+    std::mt19937 random(seed);
+    const plain::Attention mixer(4, 2, 2, random);
+    const TensorOf<Z> filters({2, 1, 2, 2}, random_matrix(8, 1, random));
+    const Convolution<B> sliding{filters, TensorOf<Z>::constant({2}, 0), {.size = {2, 2}}};
+    const Z x = recorded(random_zonotope<Z>({.rows = 3}, 0.3, 2, random, all_norms[seed]));
+    const Z mixed = relu(x + self_attention(x, mixer.on<B>()));
+    const Z y = relu(convolution(reshape(mixed, {1, 3, 4}), sliding));
+    const detail::BackwardPass<B> pass(form_of(y));
+
+    // Every other walk is on a branch, and some end sooner than others.
+    std::vector<detail::BackwardWalk> walks;
+    for (Index k = 0; k < 6; ++k) {
+      const Eigen::VectorXd weights = random_matrix(y.size(), 1, random);
+      const detail::BackwardBound root = pass.first_bound(weights);
+      REQUIRE_FALSE(root.state.splits.empty());
+      walks.push_back({k % 2 ? detail::NeuronSplits().split(root)[k / 2 % 2] : pass.no_bound(), weights});
+    }
+    const detail::Ascent ascent = detail::Ascent{.rounds = 3, .step = 0.1}.until(walks[1].part.bound);
+    std::vector<double> together(walks.size());
+    pass.tune_each(
+        std::ssize(walks), ascent, [&](Index k) { return walks[k]; },
+        [&](Index k, const detail::BackwardWalk& walk) { together[k] = walk.part.bound; });
+    for (Index k = 0; k < std::ssize(walks); ++k) check_close(together[k], pass.tuned(walks[k], ascent).bound, 1e-3);
+  }
 }
 
 TEST_CASE("no one corner of a large cube makes every ReLU's error worst", "[domain]") {
@@ -162,7 +194,7 @@ TEST_CASE("tanh's errors cancel where its entries move as one", "[domain]") {
   // Bands would leave 0.16 of this difference, which is 0 throughout.
   const ZInf twice = linear(recorded(intervals({{-1, 1}})), Matrix{{1}, {1}});
   const ZInf y = tanh(twice);
-  const double bound = detail::BackwardPass<Float64>(form_of(y)).first_bound(buffer_of(Tensor64({2}, {1, -1}))).bound;
+  const double bound = detail::BackwardPass<Float64>(form_of(y)).first_bound(Eigen::Vector2d(1, -1)).bound;
   CHECK((-0.001 < bound && bound <= 0));
 }
 

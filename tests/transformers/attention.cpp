@@ -118,7 +118,7 @@ TEST_CASE("a token's own error is covered where the weights' middles do not sum 
   const Z1 y(detail::weighted_values(products.values, {form_of(p), lopsided}, form_of(v), {}));
   const double reach = bounds(y).upper[0];
   CHECK(reach >= 0.9);
-  CHECK(detail::BackwardPass<Float64>(form_of(y)).first_bound(detail::filled<Float64>(1, 1, 1)).bound <= -0.9);
+  CHECK(detail::BackwardPass<Float64>(form_of(y)).first_bound(Eigen::VectorXd::Ones(1)).bound <= -0.9);
   if (middle > 0) check_close(reach, 0.9, 1e-4);
 }
 

@@ -34,7 +34,7 @@ TEST_CASE("on a branch, the backward rule of relu holds at any multiplier", "[tr
   const double side = GENERATE(-1.0, 1.0);
   detail::BackwardState state(nullptr);
   const auto pull = [&] {
-    detail::Sweep<Float64> sweep(state);
+    detail::Sweep<Float64> sweep({&state});
     const auto pulled = rule.pull(detail::to_buffer<Float64>(weight), sweep);
     sweep.finish();
     return pulled.to_host()[0];

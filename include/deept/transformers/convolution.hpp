@@ -81,11 +81,13 @@ AffineForm<B> convolve(AffineForm<B> x, const Buffer<B>& weight, const Window& w
   AffineForm<B> y{windowed(window, x.shape).with(0, groups * outputs), map(x.centre, weight)};
   if (x.history) {
     const Contraction c = tap_contraction(groups, positions, terms, outputs);
-    y.history = mapped(
-        x.history, [=](const Buffer<B>& values) { return map(values, weight); },
-        [=, scatter = Scatter<B>(source, size)](const Buffer<B>& weights) {
-          return scatter(contract_transposed(weights, weight, c));
-        });
+    const auto push = [=](const Buffer<B>& values, Index walks) {
+      return walks == 1 ? map(values, weight)
+                        : contract_entries(gather_entries(values, walks, walks, sources), weight, c, walks);
+    };
+    const auto pull = [scatter = Scatter<B>(source, size), transpose = transpose_of(weight, c)](
+                          const Buffer<B>& weights, Index walks) { return scatter(transpose(weights, walks), walks); };
+    y.history = mapped(x.history, push, pull);
   }
 
   const Ids place_in_group = make_ids(size, [&](Index e) { return e / (inputs * places) * places + e % places; });

@@ -32,8 +32,7 @@ ReluRule relu_rule(const AffineForm<B>& x, const Buffer<B>& radii, const Bands<B
   }
   OriginPtr origin = main_input(x);
   if (relaxed.empty() || !InputTerms::follows(origin.get(), std::ssize(relaxed))) origin = nullptr;
-  AffineForm<B> of_input{x.shape, x.centre, x.blocks};
-  std::erase_if(of_input.blocks, [](const Block<B>& block) { return !block.layout.kind().is_input; });
+  const AffineForm<B> of_input{x.shape, x.centre, input_blocks(x)};
   const Eigen::VectorXd lines =
       origin ? to_vector(input_part(gather(of_input, relaxed, {std::ssize(relaxed)}), origin).generators)
              : Eigen::VectorXd();

@@ -24,7 +24,7 @@ double raised_bound(const AffineForm<B>& y, Index k, double lower) {
   if (!y.history || y.blocks.empty() || !std::isfinite(lower)) return lower;
   const double centre = to_vector(y.centre)[k];
   const BackwardPass<B> pass(y);
-  const Buffer<B> weights = to_buffer<B>(Eigen::VectorXd::Unit(y.size(), k));
+  const Eigen::VectorXd weights = Eigen::VectorXd::Unit(y.size(), k);
   return std::max(lower, centre + briefly_branched(pass, weights, pass.first_bound(weights), -centre));
 }
 

@@ -11,8 +11,12 @@
 
 namespace deept::detail {
 
+/// In float64 the first ridge suits any finite matrix, so the host need not wait to see whether it did.
+template <class T>
+inline constexpr bool one_try_is_enough = sizeof(T) == sizeof(double);
+
 /// One try at the matrices whose `sizes` are not 0, with a ridge of `share` of those. A matrix that succeeds gets its
-/// factor and a size of 0, and any other an infinite factor. `B` is the device's float64 backend.
+/// factor, and a size of 0 for the next try. Any other gets an infinite factor. `B` is the device's float64 backend.
 template <Backend B, class T>
 void try_to_factor(const CholeskyBatch<T>& batch, const Buffer<B>& sizes, double share) {
   const Index count = batch.count, n = batch.order, area = n * n;
@@ -50,13 +54,13 @@ void try_to_factor(const CholeskyBatch<T>& batch, const Buffer<B>& sizes, double
   B::for_each(count, area, [=] DEEPT_HD(Index k, Index e) {
     if (size[k] != 0) L[k * area + e] = holds(k) ? static_cast<T>(root[k * area + e]) : infinity<T>;
   });
+  if (one_try_is_enough<T>) return;
   for_each_index<B>(count, [=] DEEPT_HD(Index k) {
     if (holds(k)) size[k] = 0;
   });
 }
 
-/// What `factor_with_ridge` does, for a whole batch. In float64 the first ridge is enough for any finite matrix, so the
-/// host need not wait to see whether it was.
+/// What `factor_with_ridge` does, for a whole batch.
 template <Backend B, class T>
 void factor_on_device(const CholeskyBatch<T>& batch) {
   const Index n = batch.order;
@@ -66,7 +70,7 @@ void factor_on_device(const CholeskyBatch<T>& batch) {
   // NOLINTNEXTLINE(bugprone-float-loop-counter): powers of two are exact
   for (double share = least_ridge<T>; share < 1; share *= ridge_growth) {
     try_to_factor(batch, traces, share);
-    if (sizeof(T) == sizeof(double) || std::ranges::count(traces.to_host(), 0) == batch.count) return;
+    if (one_try_is_enough<T> || std::ranges::count(traces.to_host(), 0) == batch.count) return;
   }
 }
 

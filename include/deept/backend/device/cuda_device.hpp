@@ -130,25 +130,25 @@ class CudaDevice {
     require<DeviceError>(status == CUSOLVER_STATUS_SUCCESS, call, ": status ", static_cast<int>(status));
   }
 
+  /// A library's handle, which destroys itself.
+  template <class Context, class Status>
+  static std::shared_ptr<Context> made(Status (*create)(Context**), Status (*destroy)(Context*), const char* call) {
+    Context* created = nullptr;
+    check(create(&created), call);
+    return std::shared_ptr<Context>(created, destroy);
+  }
+
   static cusolverDnHandle_t solver() {
-    using Handle = std::unique_ptr<cusolverDnContext, decltype(&cusolverDnDestroy)>;
-    thread_local const Handle owned = [] {
-      cusolverDnHandle_t created = nullptr;
-      check(cusolverDnCreate(&created), "cusolverDnCreate");
-      return Handle(created, &cusolverDnDestroy);
-    }();
+    thread_local const auto owned = made(cusolverDnCreate, cusolverDnDestroy, "cusolverDnCreate");
     return owned.get();
   }
 
   static cublasHandle_t handle() {
-    using Handle = std::unique_ptr<cublasContext, decltype(&cublasDestroy)>;
-    thread_local const Handle owned = [] {
-      cublasHandle_t created = nullptr;
-      check(cublasCreate(&created), "cublasCreate");
-      Handle result(created, &cublasDestroy);
+    thread_local const auto owned = [] {
+      const auto blas = made(cublasCreate, cublasDestroy, "cublasCreate");
       // Pedantic mode rules out TF32 and emulated arithmetic, whose 10 bits of mantissa would void the bounds.
-      check(cublasSetMathMode(created, CUBLAS_PEDANTIC_MATH), "cublasSetMathMode");
-      return result;
+      check(cublasSetMathMode(blas.get(), CUBLAS_PEDANTIC_MATH), "cublasSetMathMode");
+      return blas;
     }();
     return owned.get();
   }

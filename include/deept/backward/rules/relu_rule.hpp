@@ -35,31 +35,41 @@ class ReluRule final : public Rule {
 
   template <Backend B>
   Buffer<B> pull(const Buffer<B>& weights, Sweep<B>& sweep) const {
-    const Choices& choices = choices_in(sweep.state);
-    const Buffer<B> all_lines = to_buffer<B>(lines_of(choices).reshaped());
+    bool has_branched = false;
+    const Buffer<B> all_lines = sweep.columns([&](Index walk) -> Eigen::VectorXd {
+      const Choices& choices = choices_in(sweep.state(walk));
+      has_branched = has_branched || choices.sides.any();
+      return lines_of(choices).reshaped();
+    });
+    const WalkCount<B> walks = sweep.walks();
     const Index size = weights.size();
     const auto *weight = weights.data(), *line = all_lines.data();
     Buffer<B> scales;  // the multipliers are in proportion to the largest weight of a relaxed neuron
-    if (choices.sides.any()) {
-      scales = fold_each_row<B>(1, size, Largest{}, [=] DEEPT_HD(Index, Index e) {
-        return line[is_relaxed * size + e] != 0 ? magnitude(weight[e]) : 0;
+    if (has_branched) {
+      scales = fold_each_row<B>(walks, size / walks, Largest{}, [=] DEEPT_HD(Index walk, Index e) {
+        return line[is_relaxed * size + e * walks + walk] != 0 ? magnitude(weight[e * walks + walk]) : 0;
       });
     }
     const auto* scale = scales.data();
-    const Buffer<B> pulled = tabulate<B>(1, size, [=] DEEPT_HD(Index, Index e) {
-      return weight[e] * line[(weight[e] > 0 ? lower : upper) * size + e] -
-             (scale ? *scale * line[multiplier * size + e] : 0);
+    const Buffer<B> pulled = tabulate<B>(1, size, [=] DEEPT_HD(Index, Index i) {
+      return weight[i] * line[(weight[i] > 0 ? lower : upper) * size + i] -
+             (scale ? scale[i % walks] * line[multiplier * size + i] : 0);
     });
-    sweep.read_later({weights, pulled}, [this, &state = sweep.state](auto read) { charge(read[0], read[1], state); });
+    sweep.read_later({weights, pulled},
+                     [this, &sweep](Index walk, auto read) { charge(read[0], read[1], sweep.state(walk)); });
     return pulled;
   }
 
   template <Backend B>
   Buffer<B> push(const Buffer<B>& dx, Sweep<B>& sweep) const {
-    WorstCase worst = worst_case(sweep.state);
-    const Buffer<B> lines = to_buffer<B>(worst.lines.reshaped());
-    sweep.read_later({dx}, [this, goals = std::move(worst.goals), &state = sweep.state](auto read) {
-      climb(goals, read[0], state);
+    std::vector<std::vector<Goal>> goals(sweep.walks());
+    const Buffer<B> lines = sweep.columns([&](Index walk) -> Eigen::VectorXd {
+      WorstCase worst = worst_case(sweep.state(walk));
+      goals[walk] = std::move(worst.goals);
+      return worst.lines.reshaped();
+    });
+    sweep.read_later({dx}, [this, goals = std::move(goals), &sweep](Index walk, auto read) {
+      climb(goals[walk], read[0], sweep.state(walk));
     });
     const Index size = dx.size();
     const auto *in = dx.data(), *line = lines.data();

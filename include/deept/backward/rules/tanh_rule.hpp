@@ -55,12 +55,13 @@ class TanhRule final : public Rule {
   /// Its line depends on all the weights, so it cannot wait for the end of the sweep. A network has one such step.
   template <Backend B>
   Buffer<B> pull(const Buffer<B>& weights, Sweep<B>& sweep) const {
-    return to_buffer<B>(pull(to_vector(weights), sweep.state));
+    return sweep.through_host(weights,
+                              [&](const Eigen::VectorXd& own, BackwardState& state) { return pull(own, state); });
   }
 
   template <Backend B>
   Buffer<B> push(const Buffer<B>& dx, Sweep<B>& sweep) const {
-    return to_buffer<B>(push(to_vector(dx), sweep.state));
+    return sweep.through_host(dx, [&](const Eigen::VectorXd& own, BackwardState& state) { return push(own, state); });
   }
 
  private:

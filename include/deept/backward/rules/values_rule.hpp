@@ -36,13 +36,13 @@ class ValuesRule final : public Rule {
 
   template <Backend B>
   Buffer<B> pull(const Buffer<B>& weights, Sweep<B>& sweep) const {
-    sweep.read_later({weights}, [this, &state = sweep.state](auto read) { charge(read[0], state); });
+    sweep.read_later({weights}, [this, &sweep](Index walk, auto read) { charge(read[0], sweep.state(walk)); });
     return weights;
   }
 
   template <Backend B>
   Buffer<B> push(const Buffer<B>& dx, Sweep<B>& sweep) const {
-    return plus(dx, to_buffer<B>(worst_remainder(sweep.state)));
+    return plus(dx, sweep.columns([&](Index walk) { return worst_remainder(sweep.state(walk)); }));
   }
 
  private:

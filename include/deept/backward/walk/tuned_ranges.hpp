@@ -23,11 +23,13 @@ void raise_lower_ends(const AffineForm<B>& y, Eigen::VectorXd& lower) {
   std::vector<Index> widest = ascending_order(y.size(), [&](Index e) { return -reach[e]; });
   std::erase_if(widest, [&](Index e) { return !std::isfinite(lower[e]) || reach[e] == 0; });
   const BackwardPass<B> pass(y);
-  side_by_side(std::min(std::ssize(widest), tuning::most_tuned_entries), runs_on_host<B>, [&](Index k) {
-    const Index e = widest[k];
-    lower[e] =
-        std::max(lower[e], centres[e] + pass.first_bound(to_buffer<B>(Eigen::VectorXd::Unit(y.size(), e))).bound);
-  });
+  pass.tune_each(
+      std::min(std::ssize(widest), tuning::most_tuned_entries), tuning::first_ascent,
+      [&](Index k) { return BackwardWalk{pass.no_bound(), Eigen::VectorXd::Unit(y.size(), widest[k])}; },
+      [&](Index k, const BackwardWalk& walk) {
+        const Index e = widest[k];
+        lower[e] = std::max(lower[e], centres[e] + walk.part.bound);
+      });
 }
 
 template <Backend B>

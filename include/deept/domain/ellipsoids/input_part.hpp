@@ -20,6 +20,12 @@ OriginPtr main_input(const AffineForm<B>& x) {
   return nullptr;
 }
 
+template <Backend B>
+Blocks<B> input_blocks(const AffineForm<B>& x) {
+  Blocks<B> blocks = x.blocks;
+  return take_if(blocks, [](const Block<B>& block) { return block.layout.kind().is_input; });
+}
+
 /// A deviation as `generators * xi + errors`, where `xi` are the symbols of `origin` in their own order.
 template <Backend B>
 struct InputPart {

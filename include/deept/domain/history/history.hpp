@@ -42,13 +42,16 @@ class Step {
 template <Backend B>
 class LinearStep final : public Step<B> {
  public:
-  using Map = std::function<Buffer<B>(const Buffer<B>&)>;
+  /// Takes a buffer with a row for each entry, and the number of its columns.
+  using Map = std::function<Buffer<B>(const Buffer<B>&, Index)>;
 
   LinearStep(History<B> from, Map map, Map transpose)
       : Step<B>({std::move(from)}), map_(std::move(map)), transpose_(std::move(transpose)) {}
 
-  Buffer<B> pull(const Buffer<B>& weights, Sweep<B>&) const override { return transpose_(weights); }
-  Buffer<B> push(const Buffer<B>& dx, Sweep<B>&) const override { return map_(dx); }
+  Buffer<B> pull(const Buffer<B>& weights, Sweep<B>& sweep) const override {
+    return transpose_(weights, sweep.walks());
+  }
+  Buffer<B> push(const Buffer<B>& dx, Sweep<B>& sweep) const override { return map_(dx, sweep.walks()); }
 
  private:
   Map map_;
@@ -57,35 +60,41 @@ class LinearStep final : public Step<B> {
 
 template <Backend B>
 void pull_block(const Block<B>& block, const Buffer<B>& weights, Sweep<B>& sweep) {
-  const Index run = block.layout.run_length(weights.size()), width = block.width();
+  const WalkCount<B> walks = sweep.walks();
+  const Index entries = block.entries(), run = block.layout.run_length(entries), width = block.width();
   const auto *coefficient = block.data(), *weight = weights.data();
-  const auto sums = sum_over_rows<B>(weights.size() / run, run, width, [=] DEEPT_HD(Index g, Index e, Index s) {
-    return weight[g * run + e] * coefficient[(g * run + e) * width + s];
+  const auto sums = sum_over_rows<B>(entries / run, run, width * walks, [=] DEEPT_HD(Index g, Index e, Index k) {
+    return weight[(g * run + e) * walks + k % walks] * coefficient[(g * run + e) * width + k / walks];
   });
-  sweep.read_later({sums}, [&block, run, &state = sweep.state](auto read) {
+  sweep.read_later({sums}, [&block, run, &sweep](Index walk, auto read) {
     const Index size = block.layout.kind().ball_size;
     for_each_ball(block.layout, block.entries(), run, [&](const Ball& ball, Index place) {
-      double* total = state.coefficients(*ball.origin).data() + ball.index * size;
+      double* total = sweep.state(walk).coefficients(*ball.origin).data() + ball.index * size;
       for (Index s = 0; s < size; ++s) total[s] += read[0][place * size + s];
     });
   });
 }
 
 template <Backend B>
-Buffer<B> push_block(const Block<B>& block, const Buffer<B>& dx, const BackwardState& state) {
+Buffer<B> push_block(const Block<B>& block, const Buffer<B>& dx, const Sweep<B>& sweep) {
+  const WalkCount<B> walks = sweep.walks();
   const Index entries = block.entries(), run = block.layout.run_length(entries), width = block.width();
-  std::vector<ScalarOf<B>> worst(entries / run * width);
-  const Index size = block.layout.kind().ball_size;
-  for_each_ball(block.layout, entries, run, [&](const Ball& ball, Index place) {
-    std::copy_n(state.worst(*ball.origin).data() + ball.index * size, size, worst.begin() + place * size);
+  const Buffer<B> values = sweep.columns([&](Index walk) {
+    Eigen::VectorXd worst = Eigen::VectorXd::Zero(entries / run * width);
+    const Index size = block.layout.kind().ball_size;
+    for_each_ball(block.layout, entries, run, [&](const Ball& ball, Index place) {
+      std::copy_n(sweep.state(walk).worst(*ball.origin).data() + ball.index * size, size, &worst[place * size]);
+    });
+    return worst;
   });
-  const Buffer<B> values(worst), dy(entries);
+  const Buffer<B> dy(dx.size());
   const auto *coefficient = block.data(), *value = values.data(), *in = dx.data();
   auto* out = dy.data();
-  B::reduce(
-      entries, width, Sum{},
-      [=] DEEPT_HD(Index e, Index s) { return coefficient[e * width + s] * value[e / run * width + s]; },
-      [=] DEEPT_HD(Index e, ScalarOf<B> sum) { out[e] = in[e] + sum; });
+  const auto term = [=] DEEPT_HD(Index i, Index s) {
+    const Index e = i / walks;
+    return coefficient[e * width + s] * value[(e / run * width + s) * walks + i % walks];
+  };
+  B::reduce(dx.size(), width, Sum{}, term, [=] DEEPT_HD(Index i, ScalarOf<B> sum) { out[i] = in[i] + sum; });
   return dy;
 }
 
@@ -102,7 +111,7 @@ class NoiseStep final : public Step<B> {
   }
   Buffer<B> push(const Buffer<B>& dx, Sweep<B>& sweep) const override {
     Buffer<B> dy = dx;
-    for (const auto& block : blocks_) dy = push_block(block, dy, sweep.state);
+    for (const auto& block : blocks_) dy = push_block(block, dy, sweep);
     return dy;
   }
 

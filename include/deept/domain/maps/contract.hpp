@@ -34,6 +34,7 @@ struct Contraction {
   View out;
 
   Index results() const { return batches * rows * outputs; }
+  Contraction transposed() const { return {batches, rows, outputs, inputs, out, in}; }
 
   static Contraction row_major(Index batches, Index rows, Index inputs, Index outputs) {
     return {batches, rows, inputs, outputs, View::row_major(rows, inputs), View::row_major(rows, outputs)};
@@ -131,16 +132,29 @@ Buffer<B> contract_transposed(const Buffer<B>& values, const Buffer<B>& matrices
   return result;
 }
 
+/// That, as a step of a backward pass. Several walks at once need the matrices transposed, which is done just once.
+template <Backend B>
+typename LinearStep<B>::Map transpose_of(const Buffer<B>& matrices, const Contraction& c) {
+  const auto turned = runs_on_host<B> ? nullptr : std::make_shared<Memo<B>>();
+  return [=](const Buffer<B>& weights, Index walks) {
+    if (walks == 1) return contract_transposed(weights, matrices, c);
+    const auto turn = [&] {
+      return pack(matrices, View::row_major(c.outputs, c.inputs).transposed(), c.batches, c.inputs, c.outputs);
+    };
+    return contract_entries(weights, turned->get(turn), c.transposed(), walks);
+  };
+}
+
 /// `sum` plus the contraction of the centre, the history and the rounding of `x`: everything but its blocks. If that is
 /// rigorous, `sizes` gets those of the result's terms.
 template <Backend B>
 AffineForm<B> contract_all_but_blocks(AffineForm<B> sum, const AffineForm<B>& x, const Buffer<B>& matrices,
                                       const Contraction& c, RoughSizes<B>& sizes) {
   AffineForm<B> image{sum.shape, contract_entries(x.centre, matrices, c)};
-  image.history = mapped(
-      sum.history ? history_of(x) : x.history,
-      [=](const Buffer<B>& values) { return contract_entries(values, matrices, c); },
-      [=](const Buffer<B>& weights) { return contract_transposed(weights, matrices, c); });
+  if (sum.history || x.history) {
+    const auto map = [=](const Buffer<B>& values, Index walks) { return contract_entries(values, matrices, c, walks); };
+    image.history = mapped(history_of(x), map, transpose_of(matrices, c));
+  }
   if (!x.rigorous()) return add(std::move(sum), std::move(image));
   // The product may add each of its terms to `sum` in turn, so that is one of the terms.
   const Buffer<B> absolute = absolutes(matrices);

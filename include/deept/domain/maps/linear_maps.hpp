@@ -76,13 +76,13 @@ AffineForm<B> scale(AffineForm<B> x, const Buffer<B>& factors) {
   const Buffer<B> rounding = x.rounding;
   const RoughSizes<B> sizes = rough_sizes_for_rounding(x);
   x.centre = scale_entries(std::move(x.centre), factors);
-  const auto map = [=](const Buffer<B>& values) { return scale_entries(values, factors); };
+  const auto map = [=](const Buffer<B>& values, Index) { return scale_entries(values, factors); };
   x.history = mapped(x.history, map, map);
   for (auto& block : x.blocks)
     block.change([&](Buffer<B> values) { return scale_entries(std::move(values), factors); });
   if (!x.rigorous()) return x;
   return with_mapped_rounding(std::move(x), rounding, sizes, 1,
-                              [&](const Buffer<B>& values) { return absolutes(map(values)); });
+                              [&](const Buffer<B>& values) { return absolutes(map(values, 1)); });
 }
 
 template <Backend B>
@@ -117,12 +117,12 @@ class Scatter {
     targets_ = Buffer<B, std::int32_t>(targets);
   }
 
-  Buffer<B> operator()(const Buffer<B>& values) const {
+  Buffer<B> operator()(const Buffer<B>& values, Index width) const {
     const auto *start = starts_.data(), *target = targets_.data();
     const auto* in = values.data();
-    return tabulate<B>(starts_.size() - 1, [=] DEEPT_HD(Index e) {
+    return tabulate<B>(starts_.size() - 1, width, [=] DEEPT_HD(Index e, Index s) {
       ScalarOf<B> sum = 0;
-      for (Index k = start[e]; k < start[e + 1]; ++k) sum += in[target[k]];
+      for (Index k = start[e]; k < start[e + 1]; ++k) sum += in[target[k] * width + s];
       return sum;
     });
   }
@@ -137,7 +137,7 @@ template <Backend B>
 AffineForm<B> gather(const AffineForm<B>& x, const Ids& source, Shape shape) {
   const Buffer<B, std::int32_t> sources(source);
   AffineForm<B> y{std::move(shape), gather_entries(x.centre, 1, 1, sources)};
-  const auto map = [=](const Buffer<B>& values) { return gather_entries(values, 1, 1, sources); };
+  const auto map = [=](const Buffer<B>& values, Index width) { return gather_entries(values, width, width, sources); };
   if (x.history) y.history = mapped(x.history, map, Scatter<B>(source, x.size()));
   for (const auto& block : x.blocks) {
     Layout layout = block.layout.gathered(source);
@@ -184,8 +184,8 @@ AffineForm<B> map_rows(AffineForm<B> x, const RowMap<B>& map) {
   const RoughSizes<B> sizes = rough_sizes_for_rounding(x);
   x.centre = map_row_entries(std::move(x.centre), map, columns);
   x.history = mapped(
-      x.history, [=](const Buffer<B>& values) { return map_row_entries(values, map, columns); },
-      [=](const Buffer<B>& weights) {
+      x.history, [=](const Buffer<B>& values, Index) { return map_row_entries(values, map, columns); },
+      [=](const Buffer<B>& weights, Index) {
         return map_row_entries(weights, RowMap<B>{map.diagonal, map.right, map.left}, columns);
       });
   for (auto& block : x.blocks)

@@ -22,6 +22,22 @@ struct RoughSizes {
   int looseness = 0;  ///< grows with each map that they have been through
 };
 
+/// A buffer that is worked out when some thread first asks for it.
+template <Backend B>
+class Memo {
+ public:
+  template <class F>
+  Buffer<B> get(F work_out) {
+    const std::scoped_lock lock(mutex_);
+    if (values_.size() == 0) values_ = work_out();
+    return values_;
+  }
+
+ private:
+  std::mutex mutex_;
+  Buffer<B> values_;
+};
+
 /// The coefficients of some symbols of one kind: an `entries x width` matrix. Symbols run along the rows, so every
 /// kernel vectorises over them whatever the network's sizes are, and a change of shape moves whole rows.
 template <Backend B>
@@ -38,7 +54,7 @@ class Block {
   /// Replaces the coefficients with `f` of them. `f` may overwrite them if they are `unique()`.
   template <class F>
   void change(F f) {
-    memo_ = std::make_shared<Memo>();
+    memo_ = std::make_shared<Memo<B>>();
     rough = nullptr;
     coefficients_ = f(std::move(coefficients_));
   }
@@ -46,9 +62,7 @@ class Block {
   /// How far each entry can move, which `work_out` is asked once.
   template <class F>
   Buffer<B> radii(F work_out) const {
-    const std::scoped_lock lock(memo_->mutex);
-    if (memo_->radii.size() == 0) memo_->radii = work_out();
-    return memo_->radii;
+    return memo_->get(work_out);
   }
 
   Layout layout;
@@ -56,13 +70,8 @@ class Block {
   std::shared_ptr<const RoughSizes<B>> rough;
 
  private:
-  struct Memo {
-    std::mutex mutex;
-    Buffer<B> radii;
-  };
-
   Buffer<B> coefficients_;
-  std::shared_ptr<Memo> memo_ = std::make_shared<Memo>();
+  std::shared_ptr<Memo<B>> memo_ = std::make_shared<Memo<B>>();
 };
 
 template <Backend B>

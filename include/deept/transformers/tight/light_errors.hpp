@@ -55,9 +55,9 @@ AffineForm<B> take_own_errors(AffineForm<B>& x) {
 
 /// How far `errors` move the entries of `x` in all, as a multiple of how far the input does.
 template <Backend B>
-double reach_beside_input(const Blocks<B>& errors, AffineForm<B> x) {
-  std::erase_if(x.blocks, [](const Block<B>& block) { return !block.layout.kind().is_input; });
-  return to_vector(radii(errors, x.size())).sum() / to_vector(radii(x.blocks, x.size())).sum();
+double reach_beside_input(const Blocks<B>& errors, const AffineForm<B>& x) {
+  const auto reaches = to_vectors<B>({radii(errors, x.size()), radii(input_blocks(x), x.size())});
+  return reaches[0].sum() / reaches[1].sum();
 }
 
 /// `reduced`, for the tokens `x` before a layer of attention.

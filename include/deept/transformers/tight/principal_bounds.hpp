@@ -39,14 +39,17 @@ PrincipalRow principal_row(const AffineForm<B>& x) {
   const AffineForm<B> aligned = align_rows(unrecorded(x));
   Buffer<B> direction = radii(x);
   for (int round = 0; round < tuning::power_steps; ++round) direction = power_step(aligned.blocks, direction);
-  const Buffer<B> opposite = times(direction, -1);
-  const Buffer<B> rest_radii = radii(map_rows(aligned, RowMap<B>{filled<B>(1, size, 1), opposite, direction}));
+  const RowMap<B> to_rest{filled<B>(1, size, 1), times(direction, -1), direction};
+  const auto read = to_vectors<B>({x.centre, direction, radii(map_rows(aligned, to_rest))});
+  const Eigen::VectorXd &centres = read[0], &along = read[1], &rest = read[2];
 
   const BackwardPass<B> backward(x);
   std::array<double, 2> ends{};
-  side_by_side(2, runs_on_host<B>,
-               [&](Index k) { ends[k] = backward.first_bound(k == 0 ? direction : opposite).bound; });
-  return {to_vector(x.centre), to_vector(direction), padded(ScalarOf<B>(1)) * to_vector(rest_radii), ends[0], -ends[1]};
+  backward.tune_each(
+      2, tuning::first_ascent,
+      [&](Index k) { return BackwardWalk{backward.no_bound(), (k == 0 ? 1.0 : -1.0) * along}; },
+      [&](Index k, const BackwardWalk& walk) { ends[k] = walk.part.bound; });
+  return {centres, along, padded(ScalarOf<B>(1)) * rest, ends[0], -ends[1]};
 }
 
 /// The interval of each entry of such a row.

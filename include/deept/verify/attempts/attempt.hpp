@@ -174,11 +174,15 @@ Attempt tight_attempt(const Task<B>& task, const Schedule& schedule) {
   }
 }
 
+template <Backend B>
+bool is_box(const AffineForm<B>& region) {
+  return region.blocks.size() == 1 && is_diagonal(region.blocks[0]);
+}
+
 /// Whether a circuit may add to what a zonotope shows.
 template <Backend B>
 bool may_have_circuit(const Task<B>& task) {
-  const Blocks<B>& blocks = task.region.blocks;
-  return blocks.size() == 1 && is_diagonal(blocks[0]) && task.plan && *task.plan && (*task.plan)->has_only_sums();
+  return is_box(task.region) && task.plan && *task.plan && (*task.plan)->has_only_sums();
 }
 
 /// `made`, or if that failed on a box, what a circuit makes of the same margins.

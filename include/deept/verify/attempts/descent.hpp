@@ -43,7 +43,7 @@ template <Backend B>
 Buffer<B> step_against(const AffineForm<B>& region, const Buffer<B>& gradient) {
   BackwardState state(nullptr);
   const NoiseStep<B> symbols({}, region.blocks);
-  Sweep<B> back(state), forth(state);
+  Sweep<B> back({&state}), forth({&state});
   symbols.pull(gradient, back);
   back.finish();
   state.finish();

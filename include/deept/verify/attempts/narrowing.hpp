@@ -50,7 +50,7 @@ class MarginBound {
       : input_(main_input(margins)),
         centre_(to_vector(margins.centre)[k]),
         forward_(forward),
-        weights_(to_buffer<B>(Eigen::VectorXd::Unit(margins.size(), k))) {
+        weights_(Eigen::VectorXd::Unit(margins.size(), k)) {
     if (margins.history && !margins.blocks.empty() && std::isfinite(forward))
       root_ = pass_.emplace(margins).first_bound(weights_, enough - centre_);
   }
@@ -84,7 +84,7 @@ class MarginBound {
   OriginPtr input_;
   double centre_;
   double forward_;
-  Buffer<B> weights_;
+  Eigen::VectorXd weights_;
   std::optional<BackwardPass<B>> pass_;
   std::optional<BackwardBound> root_;
 };

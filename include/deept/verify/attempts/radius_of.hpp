@@ -29,8 +29,7 @@ inline std::vector<Schedule> alternatives(const Schedule& schedule) {
 /// Whether attempts on `task` may ask a circuit, whose gain no pass of zonotopes foretells.
 template <Backend B>
 bool has_second_opinion(const Task<B>& task, const Schedule& schedule) {
-  const auto graph =
-      task.region.blocks.size() == 1 && is_diagonal(task.region.blocks[0]) ? task.graph(schedule) : std::nullopt;
+  const auto graph = is_box(task.region) ? task.graph(schedule) : std::nullopt;
   return graph &&
          std::ranges::none_of(nodes_of(*graph), [](const Node<B>& node) { return node.template is<op::Attend>(); });
 }

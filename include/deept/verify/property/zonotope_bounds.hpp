@@ -73,7 +73,7 @@ class ZonotopeBounds final : public BoxBounds {
     if (!value.history || value.blocks.empty()) return false;
     const double centre = to_vector(value.centre)[0], needed = above(2 * underflow_error - centre);
     return std::isfinite(needed) &&
-           exceeds(BackwardPass<B>(value), filled<B>(1, 1, 1), needed, deadline, schedule_.interrupted);
+           exceeds(BackwardPass<B>(value), Eigen::VectorXd::Ones(1), needed, deadline, schedule_.interrupted);
   }
 
   Eigen::VectorXd outputs_at(const Eigen::VectorXd& x) override { return outputs_of(subject_, x); }

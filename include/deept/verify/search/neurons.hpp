@@ -45,36 +45,47 @@ class NeuronSplits final : public BranchSplits<BackwardBound> {
   }
 };
 
-/// Bounds on `weights . (y - centre)`. It refers to the pass and the weights.
+/// Bounds on `weights . (y - centre)`. It refers to the pass.
 template <Backend B>
 class BackwardBounds final : public BranchBounds<BackwardBound> {
  public:
   /// A part that has no ReLU left to split goes on with `at_leaves`, since a near miss there would end the search.
-  BackwardBounds(const BackwardPass<B>& pass, const Buffer<B>& weights, const Ascent& ascent,
+  BackwardBounds(const BackwardPass<B>& pass, Eigen::VectorXd weights, const Ascent& ascent,
                  const std::optional<Ascent>& at_leaves = {})
-      : pass_(pass), weights_(weights), ascent_(ascent), at_leaves_(at_leaves) {}
+      : pass_(pass), weights_(std::move(weights)), ascent_(ascent), at_leaves_(at_leaves) {}
 
   std::optional<std::monostate> tighten(std::span<Branch<BackwardBound>> batch) override {
-    side_by_side(std::ssize(batch), runs_on_host<B>, [&](Index k) {
-      BackwardBound& part = batch[k].part;
-      part = pass_.tuned(std::move(part), weights_, ascent_);
-      if (at_leaves_ && part.state.splits.empty() && part.bound <= at_leaves_->enough)
-        part = pass_.tuned(std::move(part), weights_, *at_leaves_);
-      batch[k].raise_to(part.bound);
+    std::vector<Branch<BackwardBound>*> branches;
+    for (auto& branch : batch) branches.push_back(&branch);
+    tune(branches, ascent_);
+    if (!at_leaves_) return std::nullopt;
+    std::erase_if(branches, [&](const auto* branch) {
+      return !branch->part.state.splits.empty() || branch->part.bound > at_leaves_->enough;
     });
+    tune(branches, *at_leaves_);
     return std::nullopt;
   }
 
  private:
+  void tune(const std::vector<Branch<BackwardBound>*>& branches, const Ascent& ascent) const {
+    pass_.tune_each(
+        std::ssize(branches), ascent, [&](Index k) { return BackwardWalk{std::move(branches[k]->part), weights_}; },
+        [&](Index k, BackwardWalk& walk) {
+          branches[k]->raise_to(walk.part.bound);
+          branches[k]->part = std::move(walk.part);
+        });
+  }
+
   const BackwardPass<B>& pass_;
-  const Buffer<B>& weights_;
+  Eigen::VectorXd weights_;
   Ascent ascent_;
   std::optional<Ascent> at_leaves_;
 };
 
 /// The bound of `root`, raised by a few splits while it is not above `needed`, but near and rising.
 template <Backend B>
-double briefly_branched(const BackwardPass<B>& pass, const Buffer<B>& weights, BackwardBound root, double needed) {
+double briefly_branched(const BackwardPass<B>& pass, const Eigen::VectorXd& weights, BackwardBound root,
+                        double needed) {
   const double start = root.bound;
   BackwardBounds<B> bounds(pass, weights, tuning::quick_ascent.until(needed));
   const NeuronSplits splits;
@@ -94,11 +105,11 @@ double briefly_branched(const BackwardPass<B>& pass, const Buffer<B>& weights, B
 /// Whether `weights . (y - centre)` is shown to exceed `needed`. If tuning falls short it branches, until the deadline,
 /// until it is `interrupted`, or until a branch has no ReLU left.
 template <Backend B>
-bool exceeds(const BackwardPass<B>& pass, const Buffer<B>& weights, double needed, const Deadline& deadline,
+bool exceeds(const BackwardPass<B>& pass, const Eigen::VectorXd& weights, double needed, const Deadline& deadline,
              const std::function<bool()>& interrupted = nullptr) {
   BackwardBound root = pass.first_bound(weights, needed);
   if (root.bound > needed || deadline.passed() || (interrupted && interrupted())) return root.bound > needed;
-  root = pass.tuned(std::move(root), weights, tuning::root_ascent.until(needed));
+  root = pass.tuned({std::move(root), weights}, tuning::root_ascent.until(needed));
   const double start = root.bound;
   BackwardBounds<B> bounds(pass, weights, tuning::branch_ascent.until(needed), tuning::leaf_ascent.until(needed));
   const NeuronSplits splits;
