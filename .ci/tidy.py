@@ -64,7 +64,7 @@ def gather_programs(sources: dict[Path, list[str]]) -> None:
 
 def gather_tests(sources: dict[Path, list[str]]) -> None:
     """Replaces the tests' and the kernels' sources by one that includes them all."""
-    tests = [source for source in sources if source.stem.endswith(("_tests", "protobuf_first", "kernels"))]
+    tests = [source for source in sources if source.stem.endswith(("_tests", "protobuf_first", "eigen"))]
     flags = [flag for source in tests for flag in sources.pop(source)]
     add_source(sources, "tests.cpp", [include(source) for source in tests], flags)
 

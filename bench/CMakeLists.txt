@@ -28,4 +28,7 @@ endif()
 
 if(DEEPT_THRUST AND DEEPT_IO)
   deept_program(bench_device HEADER_ONLY THRUST_SOURCES device.cpp LIBRARIES deept::io)
+  if(TARGET deept::onnx)
+    deept_program(bench_instance THRUST_SOURCES instance.cpp LIBRARIES deept::io deept::onnx)
+  endif()
 endif()

@@ -1,7 +1,8 @@
 #pragma once
 
 // deept's own programs are compiled with this header forced in, and link one copy of the heavy templates, which
-// kernels.cpp instantiates. That only saves build time: a template that is missing here is compiled where it is used.
+// the sources beside it instantiate. That only saves build time: a template that is missing here is compiled where it
+// is used.
 
 #include <deept/backend/eigen.hpp>
 #include <deept/networks/graph.hpp>
@@ -82,16 +83,16 @@
   how template decltype(inquire<B>) inquire<B>;   \
   }
 
-#ifndef DEEPT_KERNELS_FOR
+#ifndef DEEPT_DEFINES_KERNELS
 DEEPT_PROPERTY_KERNELS(extern, EigenBackend<double>)
 DEEPT_HOST_KERNELS(extern)
 DEEPT_KERNELS(extern, EigenBackend<float>)
 DEEPT_KERNELS(extern, EigenBackend<double>)
 #endif
 
-#if defined(THRUST_DEVICE_SYSTEM) && !defined(__CUDACC__)
+#if defined(THRUST_DEVICE_SYSTEM) || defined(__CUDACC__)
 #include <deept/backend/thrust.hpp>
-#ifndef DEEPT_KERNELS_FOR
+#ifndef DEEPT_DEFINES_KERNELS
 DEEPT_KERNELS(extern, ThrustBackend<float>)
 DEEPT_KERNELS(extern, ThrustBackend<double>)
 #endif

@@ -1,0 +1,3 @@
+#include "kernels.hpp"
+
+DEEPT_KERNELS(, ThrustBackend<double>)
