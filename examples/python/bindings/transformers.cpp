@@ -104,10 +104,12 @@ void bind_functions(nb::module_& module) {
       },
       "x"_a, "type"_a, Computing(), "Covers a cast to float16, bfloat16 or float32.");
   module.def("arg_max", deept::arg_max<Z>, "x"_a, Computing(), "The index of each row's largest entry.");
-  module.def("log_softmax", deept::log_softmax<Z>, "x"_a, Computing(), "Of each row.");
+  module.def("log_softmax", deept::log_softmax<Z>, "x"_a, Computing(),
+             "The logarithm of the softmax of each row. The differences within a row stay exact.");
   module.def(
       "softmax", [](const Z& x, const std::string& method) { return softmax(x, options_for(method)); }, "x"_a,
-      "method"_a = "tight", Computing(), "Of each row.");
+      "method"_a = "tight", Computing(),
+      "The softmax of each row. The method is 'tight', or the paper's 'fast' or 'precise'.");
 }
 
 void bind_pairs(nb::module_& module) {
@@ -119,7 +121,8 @@ void bind_pairs(nb::module_& module) {
         },
         "a"_a, "b"_a, help);
   };
-  constexpr const char* compares = "1 where it holds, and 0 elsewhere.";
+  constexpr const char* compares =
+      "1 where the comparison of a with b holds, and 0 elsewhere. Each is a zonotope, an array or a number.";
   pair("maximum", "The larger of each pair of entries.", [](const Z& a, const Z& b) { return deept::max(a, b); });
   pair("minimum", "The smaller of each pair of entries.", [](const Z& a, const Z& b) { return deept::min(a, b); });
   pair("greater", compares, [](const Z& a, const Z& b) -> Z { return deept::greater(a, b); });
@@ -132,9 +135,11 @@ void bind_pairs(nb::module_& module) {
         name, [=](const Z& a, const Z& b, const std::string& method) { return function(a, b, options_for(method)); },
         "a"_a, "b"_a, "method"_a = "tight", Computing(), help);
   };
-  product("product", "a * b.", deept::product<Z>);
-  product("matmul", "a @ b.", deept::matmul<Z>);
-  product("dot_product", "Every row of a with every row of b.", deept::dot_product<Z>);
+  product("product", "a * b, entry by entry. The method is 'tight', or the paper's 'fast' or 'precise'.",
+          deept::product<Z>);
+  product("matmul", "a @ b: (..., n, k) and (..., k, m) give (..., n, m).", deept::matmul<Z>);
+  product("dot_product", "Every row of a with every row of b: (..., n, k) and (..., m, k) give (..., n, m).",
+          deept::dot_product<Z>);
   module.def(
       "where",
       [](const Z& condition, nb::handle a, nb::handle b) {
@@ -157,7 +162,7 @@ void bind_pairs(nb::module_& module) {
         for (const nb::handle part : parts) all.push_back(zonotope_of(part));
         return computed([&] { return concatenate(all, axis); });
       },
-      "parts"_a, "axis"_a = 0, "As NumPy's.");
+      "parts"_a, "axis"_a = 0, "Joins zonotopes or arrays along an axis, as NumPy does.");
 }
 
 void bind_layers(nb::module_& module) {
@@ -174,7 +179,8 @@ void bind_layers(nb::module_& module) {
           return activate_then_linear(x, activation_named(activation), layer);
         });
       },
-      "x"_a, "activation"_a, "weight"_a, "bias"_a = nb::none(), "Both in one step, which is tighter for GELU.");
+      "x"_a, "activation"_a, "weight"_a, "bias"_a = nb::none(),
+      "'relu', 'gelu', 'gelu_tanh', 'sigmoid', 'silu' or 'tanh', then linear. One step is tighter for GELU.");
   module.def(
       "layer_norm",
       [](const Z& x, nb::handle weight, nb::handle bias, double epsilon, const std::string& kind,
@@ -189,7 +195,7 @@ void bind_layers(nb::module_& module) {
         return computed([&] { return layer_norm(x, norm, options_for(method)); });
       },
       "x"_a, "weight"_a = nb::none(), "bias"_a = nb::none(), "epsilon"_a = 1e-5, "kind"_a = "standard",
-      "method"_a = "tight", "Of each row. The kind is 'standard', 'rms', or 'mean', which divides by nothing.");
+      "method"_a = "tight", "Normalises each row. The kind is 'standard', 'rms', or 'mean', which divides by nothing.");
   module.def(
       "attend",
       [](const Z& q, const Z& k, const Z& v, Index heads, nb::handle mask, const std::string& method) {
@@ -246,7 +252,7 @@ void bind_images(nb::module_& module) {
           return computed([&] { return transposed ? transposed_convolution(x, layer) : convolution(x, layer); });
         },
         "x"_a, "weight"_a, "bias"_a = nb::none(), "stride"_a = 1, "padding"_a = 0, "dilation"_a = 1, "groups"_a = 1,
-        "As PyTorch's, on (channels, ...).");
+        "As PyTorch's, on (channels, ...). Stride, padding and dilation are a number, or one for each axis.");
   };
   convolving("convolution", /*transposed=*/false);
   convolving("transposed_convolution", /*transposed=*/true);
@@ -257,7 +263,8 @@ void bind_images(nb::module_& module) {
           const deept::Window window = window_of(sizes_of(size, x.shape().rank() - 1), stride, padding, nb::int_(1));
           return computed([&] { return function(x, window); });
         },
-        "x"_a, "size"_a, "stride"_a = nb::none(), "padding"_a = 0, "As PyTorch's, on (channels, ...).");
+        "x"_a, "size"_a, "stride"_a = nb::none(), "padding"_a = 0,
+        "As PyTorch's, on (channels, ...). Without a stride, a window moves by its size.");
   };
   pooling("max_pool", [](const Z& x, const deept::Window& window) { return max_pool(x, window); });
   pooling("average_pool", [](const Z& x, const deept::Window& window) { return average_pool(x, window); });
@@ -269,7 +276,7 @@ void bind_images(nb::module_& module) {
         return computed([&] { return batch_norm(x, norm); });
       },
       "x"_a, "mean"_a, "variance"_a, "weight"_a, "bias"_a, "epsilon"_a = 1e-5,
-      "With stored statistics, on (channels, ...).");
+      "Batch normalisation with stored statistics, on (channels, ...).");
   module.def(
       "resize",
       [](const Z& x, const Sizes& shape, const std::string& mode) {
@@ -280,9 +287,9 @@ void bind_images(nb::module_& module) {
                           {{"nearest", nearest}, {"linear", linear}, {"linear_align_corners", linear_align_corners}}));
       },
       "x"_a, "shape"_a, "mode"_a = "nearest", Computing(),
-      "The mode is 'nearest', 'linear' or 'linear_align_corners'.");
+      "x stretched to shape, which has all its axes. The mode is 'nearest', 'linear' or 'linear_align_corners'.");
   module.def("patches", deept::patches<Z>, "image"_a, "size"_a, Computing(),
-             "A row for each square patch, as a ViT cuts them.");
+             "Cuts (channels, height, width) into a row for each square of size pixels a side, as a ViT does.");
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 `certify`, `radius`, `bounds`, `attack` and `verify` ask questions of a PyTorch module, an ONNX file or a model folder.
 `Zonotope` and the functions on it are for trying an architecture or a relaxation by hand.
+A *row* is one run along an array's last axis.
 """
 
 from . import _core

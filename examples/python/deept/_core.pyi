@@ -399,10 +399,14 @@ def arg_max(x: Zonotope) -> Zonotope:
     """The index of each row's largest entry."""
 
 def log_softmax(x: Zonotope) -> Zonotope:
-    """Of each row."""
+    """
+    The logarithm of the softmax of each row. The differences within a row stay exact.
+    """
 
 def softmax(x: Zonotope, method: str = "tight") -> Zonotope:
-    """Of each row."""
+    """
+    The softmax of each row. The method is 'tight', or the paper's 'fast' or 'precise'.
+    """
 
 def maximum(a: object, b: object) -> Zonotope:
     """The larger of each pair of entries."""
@@ -411,28 +415,42 @@ def minimum(a: object, b: object) -> Zonotope:
     """The smaller of each pair of entries."""
 
 def greater(a: object, b: object) -> Zonotope:
-    """1 where it holds, and 0 elsewhere."""
+    """
+    1 where the comparison of a with b holds, and 0 elsewhere. Each is a zonotope, an array or a number.
+    """
 
 def greater_equal(a: object, b: object) -> Zonotope:
-    """1 where it holds, and 0 elsewhere."""
+    """
+    1 where the comparison of a with b holds, and 0 elsewhere. Each is a zonotope, an array or a number.
+    """
 
 def less(a: object, b: object) -> Zonotope:
-    """1 where it holds, and 0 elsewhere."""
+    """
+    1 where the comparison of a with b holds, and 0 elsewhere. Each is a zonotope, an array or a number.
+    """
 
 def less_equal(a: object, b: object) -> Zonotope:
-    """1 where it holds, and 0 elsewhere."""
+    """
+    1 where the comparison of a with b holds, and 0 elsewhere. Each is a zonotope, an array or a number.
+    """
 
 def equal(a: object, b: object) -> Zonotope:
-    """1 where it holds, and 0 elsewhere."""
+    """
+    1 where the comparison of a with b holds, and 0 elsewhere. Each is a zonotope, an array or a number.
+    """
 
 def product(a: Zonotope, b: Zonotope, method: str = "tight") -> Zonotope:
-    """a * b."""
+    """
+    a * b, entry by entry. The method is 'tight', or the paper's 'fast' or 'precise'.
+    """
 
 def matmul(a: Zonotope, b: Zonotope, method: str = "tight") -> Zonotope:
-    """a @ b."""
+    """a @ b: (..., n, k) and (..., k, m) give (..., n, m)."""
 
 def dot_product(a: Zonotope, b: Zonotope, method: str = "tight") -> Zonotope:
-    """Every row of a with every row of b."""
+    """
+    Every row of a with every row of b: (..., n, k) and (..., m, k) give (..., n, m).
+    """
 
 def where(condition: Zonotope, a: object, b: object) -> Zonotope:
     """a where the condition is 1, and b where it is 0."""
@@ -441,13 +459,15 @@ def einsum(equation: str, a: object, b: object | None = None) -> Zonotope:
     """As NumPy's, of one or two operands."""
 
 def concatenate(parts: Iterable, axis: int = 0) -> Zonotope:
-    """As NumPy's."""
+    """Joins zonotopes or arrays along an axis, as NumPy does."""
 
 def linear(x: Zonotope, weight: object, bias: object | None = None) -> Zonotope:
     """x @ weight.T + bias."""
 
 def activate_then_linear(x: Zonotope, activation: str, weight: object, bias: object | None = None) -> Zonotope:
-    """Both in one step, which is tighter for GELU."""
+    """
+    'relu', 'gelu', 'gelu_tanh', 'sigmoid', 'silu' or 'tanh', then linear. One step is tighter for GELU.
+    """
 
 def layer_norm(
     x: Zonotope,
@@ -458,7 +478,7 @@ def layer_norm(
     method: str = "tight",
 ) -> Zonotope:
     """
-    Of each row. The kind is 'standard', 'rms', or 'mean', which divides by nothing.
+    Normalises each row. The kind is 'standard', 'rms', or 'mean', which divides by nothing.
     """
 
 def attend(
@@ -510,7 +530,9 @@ def convolution(
     dilation: object = 1,
     groups: int = 1,
 ) -> Zonotope:
-    """As PyTorch's, on (channels, ...)."""
+    """
+    As PyTorch's, on (channels, ...). Stride, padding and dilation are a number, or one for each axis.
+    """
 
 def transposed_convolution(
     x: Zonotope,
@@ -521,24 +543,34 @@ def transposed_convolution(
     dilation: object = 1,
     groups: int = 1,
 ) -> Zonotope:
-    """As PyTorch's, on (channels, ...)."""
+    """
+    As PyTorch's, on (channels, ...). Stride, padding and dilation are a number, or one for each axis.
+    """
 
 def max_pool(x: Zonotope, size: object, stride: object | None = None, padding: object = 0) -> Zonotope:
-    """As PyTorch's, on (channels, ...)."""
+    """
+    As PyTorch's, on (channels, ...). Without a stride, a window moves by its size.
+    """
 
 def average_pool(x: Zonotope, size: object, stride: object | None = None, padding: object = 0) -> Zonotope:
-    """As PyTorch's, on (channels, ...)."""
+    """
+    As PyTorch's, on (channels, ...). Without a stride, a window moves by its size.
+    """
 
 def batch_norm(
     x: Zonotope, mean: object, variance: object, weight: object, bias: object, epsilon: float = 1e-05
 ) -> Zonotope:
-    """With stored statistics, on (channels, ...)."""
+    """Batch normalisation with stored statistics, on (channels, ...)."""
 
 def resize(x: Zonotope, shape: Sequence[int], mode: str = "nearest") -> Zonotope:
-    """The mode is 'nearest', 'linear' or 'linear_align_corners'."""
+    """
+    x stretched to shape, which has all its axes. The mode is 'nearest', 'linear' or 'linear_align_corners'.
+    """
 
 def patches(image: Zonotope, size: int) -> Zonotope:
-    """A row for each square patch, as a ViT cuts them."""
+    """
+    Cuts (channels, height, width) into a row for each square of size pixels a side, as a ViT does.
+    """
 
 def add_noise(x: Zonotope, radii: object, label: str = "noise") -> Zonotope:
     """Lets each entry move by up to its radius, through a new symbol."""

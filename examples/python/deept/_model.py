@@ -248,6 +248,9 @@ def load(model: Any, example: Any = None) -> Model:
             folder.
         example: one input. A module is exported for its shapes, and must give the same outputs on it afterwards.
 
+    Returns:
+        A `Model`, which any question takes in place of `model`.
+
     Raises:
         ModelError: if the model cannot be imported. For a module, the message names the submodule at fault.
     """

@@ -21,7 +21,43 @@ Synonyms = Mapping[int, Sequence[Union[int, Sequence[int]]]]
 
 
 class Options(TypedDict, total=False):
-    """The keywords that the questions share. They are the command's flags, and docs/python.md lists them."""
+    """The keywords that the questions share. They are the command's flags (docs/command-line.md#options).
+
+    Attributes:
+        label: the class to certify for every input, as an index or a name. By default it is the prediction.
+        labels: in place of `label`, one for each input.
+        position: the tokens or rows that move, each in a ball of its own.
+        features: the only entries that move. They count within a row that is named, or else through the input.
+        scale: a factor on the radius for each entry, where 0 fixes it. It broadcasts to `x`, or to a word's vector.
+        clip: keeps entries within [0, 1], as pixels must be.
+        within: claims that no output moves by more than this.
+        top: claims that the label stays among this many first classes.
+        threshold: claims that a single output stays on its side of this.
+        read: the token or row whose outputs the claim is about.
+        output_name: the output to ask about, of a model that has several.
+        region: what covers a word's synonyms. The default is "hull", and "box" is the paper's.
+        enumerate: runs every sentence that the synonyms make, if there are at most 100,000.
+        method: "tight" by default, or the paper's "fast", "precise" or "combined". A monDEQ has its own
+            (docs/mondeq.md).
+        max_symbols: the symbols kept before each layer. Fewer are faster and looser.
+        narrowings: how many further tight passes may go over the part of a ball that is left open.
+        no_sum_refinement: under the paper's methods, does not use that a softmax sums to 1.
+        dual_norm_order: under the paper's methods, which side of a mixed product is bounded first.
+        converge: solves each of a monDEQ's programs to its optimum.
+        attack: also searches for a counterexample, or for how far the outputs do move.
+        explain: also gives the `layers`, with each one's mean half-width by cause.
+        start: the first radius that `radius` tries.
+        tolerance: how near to the largest radius that search ends, as a share of it.
+        timeout: the seconds for each result, after which it is the best sound answer so far.
+        arithmetic: "rigorous" by default. The others are quicker, and ignore rounding.
+        backend: "eigen" by default. "thrust" needs a package that was built with CUDA (docs/gpu.md).
+        inference: "float32" covers a runtime's rounding too (docs/float-inference.md).
+        max_memory: a number of bytes, or a size such as "8GiB", for all calls in the process together.
+        threads: how many CPU threads to use.
+        jobs: how many inputs run at a time.
+        output: a file that keeps the results, and from which the same call resumes.
+        progress: False hides the bar that an iterable gets.
+    """
 
     label: Label | None
     labels: Iterable[Label] | None

@@ -53,7 +53,11 @@ def _ask(
 
 
 def predict(model: Any, x: Any, **options: Unpack[Options]) -> Any:
-    """Runs the model as deept has imported it. A `Result` has the `prediction` and the `logits`."""
+    """Runs the model as deept has imported it. The arguments are as for `certify`.
+
+    Returns:
+        A `Result` with the `prediction` and the `logits`, or `Results` for an iterable.
+    """
     return _ask(model, x, request_for(_core.Command.predict, None, None, options), options)
 
 
@@ -75,7 +79,7 @@ def certify(
         norm: 1, 2 or "inf".
         radius: in the input's units. Around a token id, the ball lies in embedding space.
         synonyms: in place of a ball, for some positions the ids, or lists of ids, that may replace that token.
-        **options: the command's flags, such as `label`, `position`, `top`, `within`, `attack` and `timeout`.
+        **options: any of `Options`, such as `label`, `position`, `top`, `within`, `attack` and `timeout`.
 
     Returns:
         A `Result`, whose `verdict` is "certified", "falsified", "unknown" or "misclassified". `Results` for an
@@ -92,12 +96,21 @@ def certify(
 
 
 def radius(model: Any, x: Any, *, norm: Norm, **options: Unpack[Options]) -> Any:
-    """Finds the largest ball in which `certify` succeeds. The result has its `radius`; see `certify` for the rest."""
+    """Finds the largest ball in which `certify` succeeds, whose arguments it shares.
+
+    Returns:
+        A `Result` with that `radius`, and with `attack=True` the `attack_radius` of the nearest counterexample found.
+        `Results` where `certify` gives those.
+    """
     return _ask(model, x, request_for(_core.Command.radius, norm, None, options), options)
 
 
 def bounds(model: Any, x: Any, *, norm: Norm, radius: float, **options: Unpack[Options]) -> Bounds:
-    """`lower, upper`: the range of each output throughout a ball. An end is infinite if it could not be bounded."""
+    """Bounds each output throughout a ball. The arguments are as for `certify`, but it takes no label or other claim.
+
+    Returns:
+        `lower, upper`, as arrays in the output's shape. An end is infinite if it could not be bounded.
+    """
     request = request_for(_core.Command.bounds, norm, radius, options)
     if any(claim is not None for claim in (request.within, request.top, request.threshold)):
         raise ArgumentError("bounds makes no claim, so it takes no within, top or threshold")
@@ -108,7 +121,11 @@ def bounds(model: Any, x: Any, *, norm: Norm, radius: float, **options: Unpack[O
 def attack(model: Any, x: Any, *, norm: Norm, radius: float | None = None, **options: Unpack[Options]) -> Any:
     """Looks for a counterexample within `radius`, or for the nearest one without that. Finding none proves nothing.
 
-    The result's `witness` has its `input`, `distance` and `prediction`, and a rigorous pass has confirmed it.
+    The arguments are as for `certify`.
+
+    Returns:
+        A `Result`, or `Results` where `certify` gives those. Its `witness` is None, or has an `input`, a `distance`
+        and a `prediction`, and a rigorous pass has confirmed it.
     """
     request = request_for(_core.Command.radius if radius is None else _core.Command.certify, norm, radius, options)
     request.attack = request.only_attack = True
@@ -132,8 +149,17 @@ def verify(
 ) -> Result:
     """Answers a VNN-LIB query about an .onnx file, or about a module that `load` has had an example for.
 
-    The result's `answer` is "unsat", "sat", "unknown" or "timeout". After "sat", its `witness` has an `input` and an
-    `output`, both flat.
+    Args:
+        property: the path of the .vnnlib file.
+        model: the path of the .onnx file, or what `load` returned.
+        timeout: in seconds.
+        inference: "float32" to cover a runtime's rounding too.
+        max_memory: a number of bytes, or a size such as "8GiB".
+        threads: how many CPU threads to use.
+
+    Returns:
+        A `Result`, whose `answer` is "unsat", "sat", "unknown" or "timeout". After "sat", its `witness` has an `input`
+        and an `output`, both flat.
     """
     request = request_for(_core.Command.verify, None, None, {"timeout": timeout, "inference": inference})
     request.query = os.fspath(property)
@@ -146,7 +172,17 @@ def verify(
 
 
 def lipschitz(model: Any, *, norm: Norm, timeout: float | None = None, threads: int | None = None) -> Result:
-    """The `lipschitz` constant of a monDEQ's folder, under norm 2 or "inf": how fast its logits can change."""
+    """Bounds how fast the logits of a monDEQ can change.
+
+    Args:
+        model: the path of its folder, or what `load` returned.
+        norm: 2 or "inf".
+        timeout: in seconds.
+        threads: how many CPU threads to use.
+
+    Returns:
+        A `Result`, whose `lipschitz` is an upper bound on the Lipschitz constant.
+    """
     request = request_for(_core.Command.lipschitz, norm, None, {"timeout": timeout})
     source = load(model).source_for(None)
     source.describe(request)

@@ -20,9 +20,13 @@ def elementwise(
     """Applies a function `f` to each entry, given its relaxation.
 
     Args:
+        x: a zonotope whose bounds are all finite.
         relax: takes the arrays `lower` and `upper`, and returns `slope, offset, radius` such that
             `abs(f(t) - slope * t - offset) <= radius` for every `t` between them.
         label: what `explain` calls the error.
+
+    Returns:
+        A zonotope of the same shape, which holds `f` of every point of `x`.
     """
     lower, upper = x.bounds()
     if not np.isfinite([lower, upper]).all():

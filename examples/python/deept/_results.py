@@ -92,7 +92,21 @@ def _table(rows: list[list[Any]], caption: str = "") -> str:
 
 
 class Result(dict[str, Any]):
-    """One answer: the keys of the command's JSON, which are also attributes. One that does not apply is None."""
+    """One answer: the keys of the command's JSON, which are also attributes. One that does not apply is None.
+
+    docs/command-line.md#output has all the keys. These are the usual ones.
+
+    Attributes:
+        verdict: "certified", "falsified", "unknown", "misclassified", or "error" with a message in `error`.
+        margin: a lower bound on the label's lead over every other class, or on another claim's margin.
+        radius: the one given, or the one found.
+        attack_radius: the distance of the nearest counterexample found.
+        witness: that counterexample, as a `Result` of its own.
+        prediction: the index of the class that the model gives, from its `logits`.
+        index: the input, from 0.
+        position: the token or row that moves.
+        timed_out: true if the time limit ended the work. What it proved still holds.
+    """
 
     def __getattr__(self, key: str) -> Any:
         if key not in self and key not in KEYS:

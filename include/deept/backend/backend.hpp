@@ -20,6 +20,7 @@
 
 namespace deept {
 
+/// A size or a position. It is signed.
 using Index = std::ptrdiff_t;
 
 /// A two-level batch of row-major matrices. Row `r` of matrix `(o, i)` starts at

@@ -10,6 +10,7 @@ namespace deept {
 /// A type in which a runtime may hold a network's numbers.
 enum class FloatType { float16, bfloat16, float32, float64 };
 
+/// Its name as it is spelt here, such as "bfloat16".
 inline const char* name_of(FloatType type) {
   constexpr const char* names[] = {"float16", "bfloat16", "float32", "float64"};
   return names[static_cast<int>(type)];

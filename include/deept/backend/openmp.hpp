@@ -62,7 +62,8 @@ inline void set_threads(int threads) {
 #endif
 }
 
-/// How many they use now: by default, one for each core that the process may run on.
+/// How many CPU threads the calling thread's operations use: by default, one for each core that the process may
+/// run on.
 inline int thread_count() {
 #ifdef _OPENMP
   return omp_get_max_threads();

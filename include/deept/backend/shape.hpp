@@ -29,6 +29,7 @@ class Shape {
   const std::vector<Index>& extents() const { return extents_; }
   Index rank() const { return std::ssize(extents_); }
   Index size() const { return size_; }
+  /// The product of all extents but the last, which is `columns()`.
   Index rows() const { return size_ / columns(); }
   Index columns() const { return extents_.back(); }
   Index operator[](Index axis) const { return extents_[index_of(axis)]; }

@@ -21,6 +21,7 @@ inline bool has_standard_arithmetic() {
 /// their own. A rigorous transformer that you call yourself throws `Error` if it needs one.
 class StandardArithmetic {
  public:
+  /// Does nothing unless it is `wanted`.
   explicit StandardArithmetic(bool wanted = true) : changed_(wanted && change(before_)) {}
   StandardArithmetic(const StandardArithmetic&) = delete;
   StandardArithmetic& operator=(const StandardArithmetic&) = delete;

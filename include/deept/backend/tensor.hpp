@@ -72,6 +72,7 @@ class Tensor {
     detail::require(buffer_.size() == size(), "Tensor: ", buffer_.size(), " values do not fill shape ", shape_);
   }
 
+  /// One whose entries are all `value`.
   static Tensor constant(const Shape& shape, double value) {
     return Tensor(shape, std::vector<double>(shape.size(), value));
   }

@@ -5,6 +5,7 @@
 
 namespace deept {
 
+/// The ends of each entry's range, in the zonotope's shape.
 template <Backend B>
 struct Bounds {
   Tensor<B> lower;

@@ -40,6 +40,7 @@ Explanation explanation_of(const AffineForm<B>& x) {
 
 }  // namespace detail
 
+/// How many symbols `z` has, and how much of its width each cause makes.
 template <Zonotope Z>
 Explanation explain(const Z& z) {
   return detail::explanation_of(form_of(z));

@@ -125,6 +125,7 @@ class MultiNormZonotope {
 template <class Z>
 concept Zonotope = std::same_as<Z, MultiNormZonotope<typename Z::ArithmeticType, typename Z::NormType>>;
 
+/// The backend that holds the numbers of `Z`, which is never `Rigorous`.
 template <Zonotope Z>
 using BackendOf = typename Z::BackendType;
 

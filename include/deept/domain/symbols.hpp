@@ -83,6 +83,7 @@ class SymbolValues {
   std::map<const Origin*, std::pair<OriginPtr, std::vector<double>>> values_;
 };
 
+/// Where random symbols are drawn from.
 enum class Sample {
   inside,  ///< anywhere in each ball, though not uniformly
   corner,  ///< an extreme point of each ball

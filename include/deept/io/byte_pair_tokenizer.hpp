@@ -78,6 +78,7 @@ class BytePairTokenizer {
     if (file.has("added_tokens")) add_tokens(file.sections("added_tokens"));
   }
   const detail::Frames& frames() const { return frames_; }
+  /// Whether it puts a space before a text that starts without one: the file's `add_prefix_space`.
   bool adds_space() const { return pre_tokenizer_.adds_space(); }
   const detail::AddedToken* added_token(const std::string& content) const {
     for (const auto* tokens : {&exact_tokens_, &normalised_tokens_}) {

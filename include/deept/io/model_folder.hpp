@@ -20,6 +20,7 @@ namespace deept {
 /// `load_bert` and its like turn one into weights on a backend. Every failure is a `FileError`.
 class ModelFolder {
  public:
+  /// Reads the config and the weights.
   static ModelFolder read(const std::filesystem::path& path) {
     std::error_code ignored;
     detail::require_in(path.string(), std::filesystem::is_directory(path, ignored), "is not a model folder");

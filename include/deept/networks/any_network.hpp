@@ -47,6 +47,7 @@ class AnyNetwork {
   /// Only the input's is known.
   const GraphTypes& types() const { return types_; }
 
+  /// `propagate` on the network that it holds.
   template <Zonotope Z>
   Z run(Z x, const Schedule& schedule) const {
     if constexpr (Z::rigorous) {

@@ -18,6 +18,7 @@ struct DecoderHead {
   /// A classifier of sequences passes over this token at their end, so `embed` refuses it there.
   std::optional<Index> padding_id = std::nullopt;
 
+  /// Throws if the last id is `padding_id`.
   void refuse_padding(const std::vector<Index>& ids) const {
     if (!ids.empty() && ids.back() == padding_id)
       throw ArgumentError("embed: the last id, " + std::to_string(ids.back()) + ", is padding, which must be left out");

@@ -18,6 +18,7 @@ struct EncoderLayer {
   Activation activation = Activation::relu;
 };
 
+/// `expand`, the activation, and `project`. The norm and the residual sum are left to the caller.
 template <Zonotope Z>
 Z feed_forward(Z x, const EncoderLayer<BackendOf<Z>>& layer, const Options& options = {}) {
   return activate_then_linear(linear(std::move(x), layer.expand), layer.activation, layer.project, options);

@@ -14,6 +14,7 @@
 
 namespace deept {
 
+/// One layer of a `Llama`. Each norm comes before its block.
 template <Backend B>
 struct LlamaLayer {
   LayerNorm<B> attention_norm;
@@ -48,6 +49,7 @@ Tensor<B> embed(const Llama<B>& model, const std::vector<Index>& ids) {
   return embedding(model.word_embeddings, ids, no_positions, no_positions, 0);
 }
 
+/// Causal attention with rotary positions and grouped queries. The norm and the residual sum are left to the caller.
 template <Zonotope Z>
 Z self_attention(const Z& x, const LlamaLayer<BackendOf<Z>>& layer, const std::vector<double>& frequencies,
                  const Options& options = {}) {
@@ -60,6 +62,7 @@ Z self_attention(const Z& x, const LlamaLayer<BackendOf<Z>>& layer, const std::v
                 output);
 }
 
+/// `down(silu(gate(x)) * up(x))`. The norm and the residual sum are left to the caller.
 template <Zonotope Z>
 Z feed_forward(const Z& x, const LlamaLayer<BackendOf<Z>>& layer, const Options& options = {}) {
   Z gate = silu(linear(x, layer.gate));

@@ -22,17 +22,20 @@ Z max(Z a, Z b) {
                  shape);
 }
 
+/// The smaller of each pair of entries, as for `max`.
 template <Zonotope Z>
 Z min(Z a, Z b) {
   return -max(-std::move(a), -std::move(b));
 }
 
+/// Each entry, but no less than `least`.
 template <Zonotope Z>
 Z max(Z x, double least) {
   const TensorOf<Z> limit = TensorOf<Z>::constant({1}, least);
   return detail::limited(max(std::move(x), Z::point(limit)), {least, detail::infinity<double>});
 }
 
+/// Each entry, but no more than `most`.
 template <Zonotope Z>
 Z min(Z x, double most) {
   return detail::limited(-max(-std::move(x), -most), {-detail::infinity<double>, most});

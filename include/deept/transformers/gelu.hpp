@@ -46,8 +46,9 @@ struct GeluTanhCurve {
 
 }  // namespace detail
 
-/// Each is within about 1% of the narrowest band of any slope.
+/// Within about 1% of the narrowest band of any slope.
 using GeluRelaxation = detail::SmoothRelaxation<detail::GeluCurve>;
+/// As `GeluRelaxation`, for `gelu_tanh`.
 using GeluTanhRelaxation = detail::SmoothRelaxation<detail::GeluTanhCurve>;
 
 /// `x (1 + erf(x / sqrt(2))) / 2`, as in `torch.nn.GELU()`. Adds one symbol an entry.

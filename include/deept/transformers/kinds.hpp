@@ -9,6 +9,7 @@ namespace deept {
 /// An activation that is chosen at run time. Each is the function of the same name.
 enum class Activation { relu, gelu, gelu_tanh, sigmoid, silu, tanh };
 
+/// What a `LayerNorm` subtracts from a row, and divides it by.
 enum class LayerNormKind {
   mean_and_variance,  ///< the standard form
   mean,               ///< divide by nothing, as most of the DeepT paper's networks do

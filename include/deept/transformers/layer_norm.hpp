@@ -10,6 +10,7 @@
 
 namespace deept {
 
+/// The weights of `torch.nn.LayerNorm`, or of another `kind`, with one number for each column.
 template <Backend B>
 struct LayerNorm {
   Tensor<B> weight;

@@ -9,6 +9,7 @@
 
 namespace deept {
 
+/// What `MonotoneOperator::solve` finds.
 struct FixedPoint {
   Eigen::VectorXd z;
   double error;  ///< an upper bound on the l2 distance from `z` to the exact fixed point

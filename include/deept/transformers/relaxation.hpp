@@ -23,6 +23,7 @@ class Band {
  public:
   DEEPT_HD explicit Band(T slope) : slope_(slope) {}
 
+  /// Widens the band to hold the point `(x, y)`.
   DEEPT_HD Band& through(T x, T y) {
     const T offset = y - slope_ * x;
     if (!detail::is_finite(offset)) slope_ = detail::not_a_number<T>;

@@ -36,24 +36,28 @@ auto greater(const A& a, const C& b) {
   return detail::curved(a - b, {detail::op::Curve::step});
 }
 
+/// 1 where `a < b`, and 0 elsewhere.
 template <class A, class C>
   requires Zonotope<A> || Zonotope<C>
 auto less(const A& a, const C& b) {
   return greater(b, a);
 }
 
+/// 1 where `a >= b`, and 0 elsewhere.
 template <class A, class C>
   requires Zonotope<A> || Zonotope<C>
 auto greater_equal(const A& a, const C& b) {
   return 1.0 - greater(b, a);
 }
 
+/// 1 where `a <= b`, and 0 elsewhere.
 template <class A, class C>
   requires Zonotope<A> || Zonotope<C>
 auto less_equal(const A& a, const C& b) {
   return 1.0 - greater(a, b);
 }
 
+/// 1 where `a == b`, and 0 elsewhere.
 template <class A, class C>
   requires Zonotope<A> || Zonotope<C>
 auto equal(const A& a, const C& b) {

@@ -8,6 +8,7 @@
 
 namespace deept {
 
+/// What `certify` proved.
 struct CertifiedMargin {
   double margin = -detail::infinity<double>;  ///< a lower bound on every margin; positive means certified
   int passes = 0;

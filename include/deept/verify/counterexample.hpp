@@ -14,6 +14,7 @@ struct Counterexample {
   Prediction prediction;      ///< what the network gave on exactly this input
 };
 
+/// How hard an attack tries.
 struct AttackOptions {
   int steps = 30;  ///< gradient steps from each start
   int starts = 3;  ///< for each rival; the first is the input itself, and the others are random

@@ -21,9 +21,11 @@ concept Network = Backend<typename N::BackendType> && !Zonotope<N>;
 template <class N>
 concept Float64Network = Network<N> && std::same_as<ScalarOf<typename N::BackendType>, double>;
 
+/// The type of an input of `N`.
 template <Network N>
 using InputOf = Tensor<typename N::BackendType>;
 
+/// What a network gives on one input.
 struct Prediction {
   Index label;  ///< the first class with the largest logit; among several rows, its row-major index
   std::vector<double> logits;

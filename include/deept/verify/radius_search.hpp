@@ -13,6 +13,7 @@
 
 namespace deept {
 
+/// Where a search for the largest certified radius starts, and when it ends.
 struct RadiusSearch {
   double start = 0.1;       ///< the first radius tried; a good guess saves passes
   double tolerance = 1e-3;  ///< the result is within this share of a failure, or of where passes near it put one
@@ -24,6 +25,7 @@ struct RadiusSearch {
   std::function<void(double)> observer = nullptr;
 };
 
+/// What a search for the largest radius proved.
 struct CertifiedRadius {
   double radius = 0;  ///< 0, or a radius at which a pass succeeded
   double margin = 0;  ///< the lower bound there

@@ -73,6 +73,7 @@ std::optional<SubstitutionCounterexample> attack(const N& network, const Substit
   return std::nullopt;
 }
 
+/// What `enumerate` found.
 struct Enumeration {
   double margin;                                             ///< the least of all
   std::optional<SubstitutionCounterexample> counterexample;  ///< the worst choice, if it is misclassified

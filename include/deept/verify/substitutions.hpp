@@ -51,11 +51,13 @@ class Substitutions {
     return {digits.rbegin(), digits.rend()};
   }
 
+  /// Whether `count()` is no more than `inputs`.
   bool has_at_most(double inputs) const {
     for (const auto& row : candidates_) inputs /= static_cast<double>(row.rows());
     return inputs >= 1 - 1e-12;
   }
 
+  /// The input whose place `i` holds its candidate `choice[i]`.
   template <Backend B>
   Tensor<B> input(const Choice& choice) const {
     detail::require(std::ssize(choice) == places(), "Substitutions: choice has ", choice.size(), " entries for ",

@@ -16,6 +16,7 @@ enum class Answer {
   timeout,  ///< time ran out, or the schedule's `interrupted` said to stop
 };
 
+/// What `verify` found.
 struct Verification {
   Answer answer = Answer::unknown;
   std::optional<Witness> witness = {};  ///< with `sat` alone
