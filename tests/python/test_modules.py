@@ -1,5 +1,7 @@
 """Unmodified modules, against PyTorch itself."""
 
+import types
+
 import deept
 import numpy as np
 import pytest
@@ -189,3 +191,48 @@ def test_a_loaded_module_follows_its_plain_attributes(kind):
     assert np.allclose(deept.bounds(model, x, norm="inf", radius=1)[1], 4)
     module.factor = kind(3.0)
     assert np.allclose(deept.bounds(model, x, norm="inf", radius=1)[1], 6)
+
+
+class Settable(nn.Linear):
+    """Nothing that it holds shows at 0, but for `outside`, which it does not hold."""
+
+    def __init__(self, outside):
+        super().__init__(2, 2, bias=False)
+        self.weight.data = torch.tensor([[1.0, 0], [0, 2]])
+        self.factors, self.config, self.outside = [1.0], types.SimpleNamespace(factor=1.0), lambda: outside[0]
+
+    def forward(self, x):
+        return super().forward(x) * self.factors[0] * self.config.factor + self.outside()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda module, _: module.factors.insert(0, 3.0),
+        lambda module, _: setattr(module.config, "factor", 3.0),
+        lambda module, _: module.register_forward_hook(lambda _, x, y: 3 * y),
+        lambda module, _: module.weight.data.copy_(module.weight.data.flip(0)),
+        lambda _, outside: outside.insert(0, 3.0),
+    ],
+)
+def test_a_loaded_module_follows_any_change(change):
+    outside, x = [0.0], torch.ones(1, 2)
+    module = Settable(outside).eval()
+    model = deept.load(module, 0 * x)
+    change(module, outside)
+    assert np.allclose(deept.predict(model, x).logits, module(x).tolist())
+
+
+def test_an_unchanged_module_is_exported_once(monkeypatch):
+    x = torch.ones(1, 2)
+    model = deept.load(Settable([0.0]).eval(), x)
+    monkeypatch.delattr(torch.export, "export")
+    assert deept.predict(model, x).logits == [1, 2]
+
+
+def test_each_output_is_compared_with_the_module():
+    model = deept.load(
+        Odd(lambda x: {"a": 2 * x, "b": x + int(torch.compiler.is_compiling())}).eval(), torch.ones(1, 2)
+    )
+    with pytest.raises(deept.ModelError, match="b differ from the module's by 1"):
+        deept.bounds(model, torch.ones(1, 2), norm=2, radius=0, output_name="b")

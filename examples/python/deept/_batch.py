@@ -77,7 +77,8 @@ class Batch:
         if self._options.get("scale") is not None:
             request.scale = scale_for(self._options["scale"], shape, loaded.takes_ids)
         self._shapes |= dict.fromkeys(indices, None if loaded.takes_ids else shape)
-        self.output_shape = source.output_shapes.get(request.output_name or "logits", tuple(loaded.output_shape))
+        example_output = source.outputs.get(request.output_name or "logits")
+        self.output_shape = tuple(loaded.output_shape) if example_output is None else example_output.shape
         run = _threads.run(lambda allowance: _core.Run(request, loaded, allowance), threads)
         if self._options.get("output") is not None and self._file is None:
             self._open_file(run, self._model.digest(source), inputs)

@@ -32,7 +32,9 @@ class Source:
     operators: _core.Operators | None = None
     digest: str = ""
     input_names: dict[int | str, str] = field(default_factory=dict)
-    output_shapes: dict[str, tuple[int, ...]] = field(default_factory=dict)
+    example: Input | None = None  # that a module was exported for
+    outputs: dict[str, Floats] = field(default_factory=dict)  # the module's, on that
+    checked: set[str] = field(default_factory=set)  # those that the graph is known to give too
 
     @staticmethod
     def of_operators(name: str, parts: tuple[tuple[Any, ...], int]) -> Source:
@@ -79,7 +81,7 @@ class _Hashing:
 class Model:
     """A model that has been imported. Give it to any question in place of what it was loaded from.
 
-    A module is exported once for each shape of input, and again after its weights change.
+    A module is exported once for each shape of input, and again after it changes.
     """
 
     def __init__(self, model: Any) -> None:
@@ -111,24 +113,8 @@ class Model:
         return f"deept.Model({type(self._module).__name__ if self._module is not None else self._sources[None].name})"
 
     def refresh(self, example: Input | None) -> None:
-        """Forgets its imports if the module or the folder has changed since."""
-        if self._module is None:
-            state: list[Any] = [(file, file.stat().st_size, file.stat().st_mtime_ns) for file in self._files()]
-        else:
-            import torch
-
-            attributes = [value for each in self._module.modules() for value in vars(each).values()]
-            tensors = [*self._module.parameters(), *self._module.buffers()]
-            tensors += [each for each in attributes if isinstance(each, torch.Tensor)]
-            # A change through `.data` leaves a tensor's version as it was, but hardly its sum.
-            state = [(id(each), each._version, repr(each.detach().sum().item())) for each in tensors]
-            state += [id(each) for each in self._module.modules()]
-            state += [repr(each) for each in attributes if isinstance(each, (int, float, str, np.generic))]
-        if state != self._state:
-            self._state = state
-            self._loaded.clear()
-            if self._module is not None:
-                self._sources.clear()
+        """Brings it up to date, and imports it for `example` if there is one."""
+        self._forget_if_changed()
         if example is not None:
             self.source_for(example)
             self._examples[example.signature()] = example
@@ -155,12 +141,15 @@ class Model:
                 raise ArgumentError("a module needs an example of its input: give deept.load(model, example)")
             x = next(reversed(self._examples.values()))
         if x.signature() not in self._sources:
+            self._forget_if_changed()
             self._sources[x.signature()] = self._import(x)
+            self._state = self._current_state()  # an export may leave its traces
         return self._sources[x.signature()]
 
     def loaded_for(self, request: _core.Request, x: Input) -> _core.LoadedModel:
         """Fills in what `request` says of the model."""
         source = self.source_for(x)
+        _check_output(source, request.output_name or "")
         _prepare(request, source, x)
         is_class = request.command != _core.Command.bounds and request.within is None
         ends = (
@@ -193,8 +182,36 @@ class Model:
             digest.update(hashlib.sha256(file.read_bytes()).digest())
         return digest.hexdigest()
 
+    def _forget_if_changed(self) -> None:
+        state = self._current_state()
+        if state != self._state or not self._answers_as_before():
+            self._loaded.clear()
+            if self._module is not None:
+                self._sources.clear()
+        self._state = state
+
+    def _current_state(self) -> list[Any]:
+        if self._module is None:
+            return [(file, file.stat().st_size, file.stat().st_mtime_ns) for file in self._files()]
+        from ._module_state import state_of
+
+        return state_of(self._module)
+
+    def _answers_as_before(self) -> bool:
+        """A module may also read what it does not hold, such as a global variable."""
+        for source in self._sources.values():
+            if source.example is not None:
+                from ._torch import outputs_of
+
+                now = outputs_of(self._module, source.example)
+                if not all(
+                    np.array_equal(now.get(name, ()), old, equal_nan=True) for name, old in source.outputs.items()
+                ):
+                    return False
+        return True
+
     def _files(self) -> list[Path]:
-        patterns = ("*config.json", "*.safetensors")
+        patterns = ("*config.json", "*.safetensors", "*.safetensors.index.json")
         return sorted(file for pattern in patterns for file in self._folder.glob(pattern)) if self._folder else []
 
     def _import(self, example: Input) -> Source:
@@ -203,9 +220,8 @@ class Model:
         exported = _torch.export(self._module, example)
         source = Source.of_operators(type(self._module).__name__, exported.parts)
         source.input_names = exported.names
-        source.output_shapes = {name: output.shape for name, output in exported.outputs.items()}
-        for name in ["logits"] if "logits" in exported.outputs else list(exported.outputs)[:1]:
-            _check_outputs(source, example, name, exported.outputs[name])
+        source.example, source.outputs = example, exported.outputs
+        _check_output(source, "logits" if "logits" in source.outputs else next(iter(source.outputs)))
         return source
 
 
@@ -214,8 +230,11 @@ def _prepare(request: _core.Request, source: Source, x: Input) -> None:
     request.array_shapes = {name: list(array.shape) for name, array in source.arrays_of(x).items()}
 
 
-def _check_outputs(source: Source, example: Input, name: str, expected: Floats) -> None:
+def _check_output(source: Source, name: str) -> None:
     """Raises unless the imported graph gives what the module did."""
+    if source.example is None or name not in source.outputs.keys() - source.checked:
+        return
+    example, expected = source.example, source.outputs[name]
     # With `within`, a prediction is the outputs as they stand, and not the logits before a softmax.
     request = request_for(
         _core.Command.predict, None, None, {"within": 1, "output_name": name, "arithmetic": "float64"}
@@ -238,6 +257,7 @@ def _check_outputs(source: Source, example: Input, name: str, expected: Floats) 
         raise ModelError(
             f"{source.name}: on the example, the imported graph's {name} differ from the module's by {gap:.3g}"
         )
+    source.checked.add(name)
 
 
 def load(model: Any, example: Any = None) -> Model:

@@ -154,6 +154,20 @@ def _converted(module: Any, program: Any, inputs: list[str], outputs: list[str])
     return model
 
 
+def outputs_of(module: Any, example: Input) -> dict[str, Floats]:
+    call = _Call(module, example)
+    tensors = [_tensor_for(module, example.arguments[key]) for key in call.keys]
+    given = ", ".join(f"{tensor.dtype} {tuple(tensor.shape)}" for tensor in tensors)
+    with _exporting():
+        try:
+            return {name: as_floats(value) for name, value in call.named(*tensors).items()}
+        except Exception as error:
+            raise ArgumentError(
+                f"{_describe(module, '')} fails on {given}: {error}. An input has a batch axis of 1, a tuple holds "
+                "the arguments of one call, and several inputs go in a list or a DataLoader"
+            ) from error
+
+
 def export(module: Any, example: Input) -> Export:
     for path, each in module.named_modules():
         if each.training:
@@ -161,16 +175,9 @@ def export(module: Any, example: Input) -> Export:
     call = _Call(module, example)
     tensors = tuple(_tensor_for(module, example.arguments[key]) for key in call.keys)
     names = _input_names(module, call.keys)
+    outputs = outputs_of(module, example)
+    if not outputs:
+        raise ModelError(f"{_describe(module, '')} returns no tensor")
     with _exporting():
-        try:
-            outputs = call.named(*(tensor.clone() for tensor in tensors))
-        except Exception as error:
-            given = ", ".join(f"{tensor.dtype} {tuple(tensor.shape)}" for tensor in tensors)
-            raise ArgumentError(
-                f"{_describe(module, '')} fails on {given}: {error}. An input has a batch axis of 1, a tuple holds "
-                "the arguments of one call, and several inputs go in a list or a DataLoader"
-            ) from error
-        if not outputs:
-            raise ModelError(f"{_describe(module, '')} returns no tensor")
         model = _converted(module, _traced(call, tensors), list(names.values()), list(outputs))
-    return Export(_onnx.parts_of(model), names, {name: as_floats(value) for name, value in outputs.items()})
+    return Export(_onnx.parts_of(model), names, outputs)
