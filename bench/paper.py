@@ -52,7 +52,7 @@ class Experiments:
         results = self.run("predict", model, *options)
         return {r["index"]: r for r in results if "prediction" in r and r["prediction"] == r.get("label")}
 
-    def places(self, model: str) -> list[tuple[str, ...]]:
+    def places(self, model: str) -> Sequence[Sequence[str]]:
         """The first inputs that the model gets right. All text models get the same, and the middle token moves."""
         if model.startswith("mnist"):
             data = ("--data", self.args.images, "--labels", self.args.labels)

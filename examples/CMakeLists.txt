@@ -9,6 +9,7 @@ function(deept_example name expected)
   endif()
 endfunction()
 
+deept_example(smallest "at least 0\\.28647")
 deept_example(hand_built "radius 0.5: [^\n]*certified.*radius 4: [^\n]*unknown" HEADER_ONLY)
 deept_example(mondeq "radius 1.5: zonotope -[^\n]*certified.*radius 3: [^\n]*falsified")
 

@@ -27,14 +27,24 @@ CPP_PAGES = {
     "verify.md": ("Verifiers", "questions about a network, and their answers", ("verify",)),
     "io.md": ("Input and output", "readers of models, data and properties", ("io",)),
 }
+# These lie in subfolders, but a public header brings their names.
+INNER_HEADERS = {
+    "verify": [f"mondeq/{name}.hpp" for name in ("decide", "ellipsoid", "lipschitz", "problem", "robustness")],
+    "io": ["onnx/importer.hpp", "onnx/operator_model.hpp", "vnnlib/variables.hpp"],
+}
 PYTHON_PAGE = "python.md"
 CONTENTS_PAGE = "README.md"
+
+
+def headers_of(folder: str) -> list[Path]:
+    path = INCLUDE / "deept" / folder
+    return sorted(path.glob("*.hpp")) + [path / name for name in INNER_HEADERS.get(folder, [])]
 
 
 def pages() -> dict[str, str]:
     """The text of each page, by its file's name."""
     headers = {
-        name: [header for folder in folders for header in sorted((INCLUDE / "deept" / folder).glob("*.hpp"))]
+        name: [header for folder in folders for header in headers_of(folder)]
         for name, (_, _, folders) in CPP_PAGES.items()
     }
     sources = {

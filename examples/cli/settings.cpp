@@ -189,7 +189,8 @@ void add_method_options(CLI::App& app, Settings& s, Words& w) {
 void add_search_options(CLI::App& app, Words& w) {
   app.option_defaults()->group("Search");
   add_text(app, "--start", w.start, "The first radius to try [a guess from the norm and the model]")->type_name("R");
-  add_text(app, "--tolerance", w.tolerance, "End within this share of the largest radius [0.005; a wide model: 0.1]")
+  add_text(app, "--tolerance", w.tolerance,
+           "End once a radius larger by this share is expected to fail [0.005; a wide model: 0.1]")
       ->type_name("SHARE");
 }
 

@@ -51,21 +51,19 @@ Tensor<B> embed(const Bert<B>& model, const std::vector<Index>& ids, std::option
   return embedding(model.word_embeddings, ids, positions, *model.pair_position_embeddings, *second);
 }
 
-/// The tables of positions are rounded sums, which a word's vector may cancel. This is how large they get.
-template <Backend B>
-double largest_position_entry(const Bert<B>& model) {
-  const auto largest_in = [](const Tensor<B>& table) { return table.matrix().cwiseAbs().maxCoeff(); };
-  return std::max(largest_in(model.position_embeddings),
-                  largest_in(model.pair_position_embeddings.value_or(model.position_embeddings)));
-}
-
 /// From embeddings, before the first normalisation, to logits of shape `(1, classes)`. Under `tight`, a standard
 /// first norm may give the input new symbols, which the logits then share neither with `x` nor with another call's.
 template <Zonotope Z>
 Z propagate(const Bert<BackendOf<Z>>& model, Z x, const Schedule& schedule = {}) {
   const Options& options = schedule.defaults;
   const auto network = [&](Z h) {
-    if constexpr (Z::rigorous) h = allow_rounding(std::move(h), largest_position_entry(model));
+    if constexpr (Z::rigorous) {
+      // The tables of positions are rounded sums, which a word's vector may cancel.
+      const auto largest_in = [](const auto& table) -> double { return table.matrix().cwiseAbs().maxCoeff(); };
+      const auto& first = model.position_embeddings;
+      h = allow_rounding(std::move(h),
+                         std::max(largest_in(first), largest_in(model.pair_position_embeddings.value_or(first))));
+    }
     h = layer_norm(std::move(h), model.embedding_norm, options);
     for (const auto& layer : model.layers) {
       h = layer_norm(h + self_attention(h, layer.attention, options), layer.attention_norm, options);

@@ -169,7 +169,7 @@ AffineForm<B> reduced(AffineForm<B> x, const Options& options) {
 /// The merged errors no longer cancel, within `x` or against other values. A backward pass still sees them unmerged.
 /// Throws if the limit is negative.
 template <Zonotope Z>
-Z reduce_symbols(Z x, const Options& options) {
+Z reduce_symbols(Z x, const Options& options = {}) {
   if (detail::is_traced(x)) return detail::traced_step(detail::op::Reduce{}, x, {options});
   return Z(detail::reduced(form_of(std::move(x)), options));
 }
