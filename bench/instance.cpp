@@ -6,6 +6,7 @@
 
 #include <deept/backend/eigen.hpp>
 #include <deept/backend/thrust.hpp>
+#include <deept/io/onnx.hpp>
 #include <deept/io/query.hpp>
 #include <deept/verify/verify.hpp>
 

@@ -131,7 +131,7 @@ TEMPLATE_LIST_TEST_CASE("walks that are tuned together get the bounds that they 
     CAPTURE(seed);
     std::mt19937 random(seed);
     const plain::Attention mixer(4, 2, 2, random);
-    const TensorOf<Z> filters({2, 1, 2, 2}, random_matrix(8, 1, random));
+    const TensorOf<Z> filters({2, 1, 2, 2}, Eigen::VectorXd(random_matrix(8, 1, random)));
     const Convolution<B> sliding{filters, TensorOf<Z>::constant({2}, 0), {.size = {2, 2}}};
     const Z x = recorded(random_zonotope<Z>({.rows = 3}, 0.3, 2, random, all_norms[seed]));
     const Z mixed = relu(x + self_attention(x, mixer.on<B>()));
