@@ -64,13 +64,13 @@ void run(int argc, char** argv) {
     const auto tokenizer = folder.tokenizer();
     auto pieces =
         tokenizer.tokenize("the movie is well shot and very tragic , and one to think about after the credits roll .");
-    pieces.resize(18, ".");
+    pieces.resize(on_gpu ? 18 : 2, ".");  // a rehearsal takes the same steps, quickly
     const auto input = embed(model, token_ids(tokenizer, pieces));
     search(argv[i], model, input, policy_for(input.shape()[1], deept::NormKind::l2, deept::Method::fast));
   }
 
   BertShape shape = distilbert_shape;
-  if (!on_gpu) shape = {2, 264, 12, 48, shape.norm, shape.activation};  // a rehearsal takes the same steps, quickly
+  if (!on_gpu) shape = {2, 264, 12, 48, shape.norm, shape.activation};
   const auto wide = random_bert<B>(shape, on_gpu ? 10 : 3);
   search("DistilBERT's shape, `tight`", wide, wide.word_embeddings, policy_for(shape.width, deept::NormKind::l2));
 }
