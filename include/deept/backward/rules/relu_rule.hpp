@@ -12,7 +12,7 @@ namespace tuning {
 inline constexpr double first_bend = 0.4;
 }  // namespace tuning
 
-/// ReLU in a backward pass (docs/tight.md, lemma 15). A neuron that can take both signs is `x = c + A xi + e`, with
+/// ReLU in a backward pass (docs/tight.md, lemma 18). A neuron that can take both signs is `x = c + A xi + e`, with
 /// `|e| <= rest`.
 ///
 /// Under a positive weight it needs a line below: `a x`, for any `a` in [0, 1]. Under a negative one it needs the

@@ -29,7 +29,7 @@ struct PrincipalRow {
   double high;
 };
 
-/// tanh on such a row, in a backward pass (docs/tight.md, lemma 20). Each entry gets the slope that it has where the
+/// tanh on such a row, in a backward pass (docs/tight.md, lemma 19). Each entry gets the slope that it has where the
 /// bound is lowest. What those lines miss elsewhere is a function of `s`, and one more line in `s` lies below that.
 class TanhRule final : public Rule {
  public:

@@ -41,7 +41,7 @@ inline constexpr Ascent first_ascent{.rounds = 12, .step = 0.25};
 inline constexpr Ascent plane_ascent{.rounds = 8, .step = 0.15};
 }  // namespace tuning
 
-/// Walks a value's history from the end, to bound one linear function of it (docs/tight.md, lemma 14).
+/// Walks a value's history from the end, to bound one linear function of it (docs/tight.md, lemma 17).
 template <Backend B>
 class BackwardPass {
  public:

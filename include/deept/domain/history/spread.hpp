@@ -14,7 +14,7 @@ inline constexpr int later_spread_steps = 3;
 inline constexpr double spread_nudge = 0.01;
 }  // namespace tuning
 
-/// The worst case of `g . xi - |B' xi|^2` over several l2 balls, relaxed to a random point (docs/tight.md, lemma 15).
+/// The worst case of `g . xi - |B' xi|^2` over several l2 balls, relaxed to a random point (docs/tight.md, lemma 18).
 /// Each symbol has a row: its mean, and then its weight on a few independent signs. It steers tuning, and affects
 /// tightness alone.
 class Spread {

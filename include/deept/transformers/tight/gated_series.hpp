@@ -6,7 +6,7 @@
 #include <deept/domain/maps/join.hpp>
 #include <deept/transformers/tight/gelu_series.hpp>
 
-// A gated block, `f(gate) up`, and the linear layer after it, in one step (docs/tight.md, lemma 18). If a neuron's gate
+// A gated block, `f(gate) up`, and the linear layer after it, in one step (docs/tight.md, lemma 15). If a neuron's gate
 // moves by `a` and its `up` by `b`, its terms of degree 2 are `a` times a linear function of both, and those of degree
 // 3 are `a^2` times another. As for GELU, each degree lies in one ellipsoid over all neurons.
 

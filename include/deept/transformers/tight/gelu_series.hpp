@@ -9,7 +9,7 @@
 #include <deept/transformers/linear.hpp>
 #include <deept/transformers/tight/neuron_ellipsoids.hpp>
 
-// GELU and the linear layer after it, in one step (docs/tight.md, lemma 13). A symbol for each neuron lets all their
+// GELU and the linear layer after it, in one step (docs/tight.md, lemma 14). A symbol for each neuron lets all their
 // errors point the same way. But the terms of degree k in their Taylor series are one linear function of the k-th
 // tensor power of the row's ball, which is again in a unit ball. So they lie in an ellipsoid, where they add as
 // squares.

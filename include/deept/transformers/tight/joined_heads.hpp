@@ -6,7 +6,7 @@
 #include <deept/transformers/common/bilinear.hpp>
 #include <deept/transformers/tight/common_vector.hpp>
 
-// Attention's remainder as one ball a query, for all heads (docs/tight.md, lemma 19). For a query and a token, the
+// Attention's remainder as one ball a query, for all heads (docs/tight.md, lemma 9). For a query and a token, the
 // weights of all heads move within one ellipsoid, and so does the token's whole value. Their product then lies in the
 // ellipsoid whose cells are the products of those two's, in which the heads add as squares.
 

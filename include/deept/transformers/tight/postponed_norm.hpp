@@ -7,7 +7,7 @@
 
 // The second half of a post-norm layer. ReLU commutes with a positive factor, and the second norm removes one. So the
 // tight method never divides in the first norm, and multiplies each bias by the divisor instead (docs/tight.md, lemma
-// 11).
+// 12).
 
 namespace deept::detail {
 

@@ -7,7 +7,7 @@
 
 // The norm of an input region that nothing else reads. Normalising maps a ball into a cap of the sphere, which is again
 // a ball across u = c / |c|. That ball becomes the input from there on, and leaves no remainder (docs/tight.md, lemma
-// 12).
+// 13).
 
 namespace deept::detail {
 

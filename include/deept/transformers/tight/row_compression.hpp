@@ -5,7 +5,7 @@
 
 #include <deept/transformers/reduce_symbols.hpp>
 
-// A merge that can be undone (docs/tight.md, lemma 17). Steps that work row by row need only each row's ellipsoid, so
+// A merge that can be undone (docs/tight.md, lemma 16). Steps that work row by row need only each row's ellipsoid, so
 // they run on one ball a row. What they do to that ball is a matrix a row, which is then applied to the old symbols.
 
 namespace deept::detail {

@@ -3,7 +3,7 @@
 #include <deept/domain/ellipsoids/ellipsoids.hpp>
 
 // A row x = c + dx, split along u = c / |c|: its length along u is |c| + t, and the rest is dx_perp. One ellipsoid
-// holds both parts, as z = dx_perp + emphasis t u, and so keeps what they have in common (docs/tight.md, lemma 10).
+// holds both parts, as z = dx_perp + emphasis t u, and so keeps what they have in common (docs/tight.md, lemma 11).
 
 namespace deept::detail {
 

@@ -3,7 +3,7 @@
 #include <deept/transformers/relaxation.hpp>
 #include <deept/transformers/tight/row_split.hpp>
 
-// The tight layer normalisation (docs/tight.md, lemmas 9 and 10). With s = (|x|^2 + epsilon)^(-1/2), the result s x is
+// The tight layer normalisation (docs/tight.md, lemmas 10 and 11). With s = (|x|^2 + epsilon)^(-1/2), the result s x is
 // u cos + s dx_perp. The cosine is of second order and gets one symbol; the remainder (s - scale) dx_perp gets a ball.
 
 namespace deept::detail {

@@ -8,7 +8,7 @@
 
 // A pass that fails still shows where a counterexample would have to lie: its margin is at least `g . xi + constant`,
 // so only in a cap of the ball. A pass over that cap has smaller errors, and is linearised where it matters
-// (docs/tight.md, lemma 16).
+// (docs/tight.md, lemma 20).
 
 namespace deept::detail {
 
