@@ -1,5 +1,14 @@
 # Flags for deept's own programs. None of them reaches a project that links the library.
 
+# A source takes gigabytes to compile, so Ninja starts no more compilers than the machine's memory holds.
+set(mebibytes_a_compiler 5000)
+cmake_host_system_information(RESULT mebibytes QUERY TOTAL_PHYSICAL_MEMORY)
+math(EXPR most_compilers "${mebibytes} / ${mebibytes_a_compiler}")
+if(most_compilers LESS 1)
+  set(most_compilers 1)
+endif()
+set_property(GLOBAL APPEND PROPERTY JOB_POOLS deept_compilers=${most_compilers})
+
 include(CheckCXXCompilerFlag)
 if(DEEPT_NATIVE)
   check_cxx_compiler_flag(-march=native DEEPT_HAS_MARCH_NATIVE)
@@ -19,7 +28,7 @@ function(deept_apply_flags target)
   target_compile_options(${target} PRIVATE
     "$<$<COMPILE_LANG_AND_ID:CXX,Clang,AppleClang>:-Wno-deprecated-declarations>")
   target_compile_options(${target} PRIVATE "$<$<COMPILE_LANG_AND_ID:CXX,GNU,Clang,AppleClang>:${flags}>")
-  set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)
+  set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF JOB_POOL_COMPILE deept_compilers)
 endfunction()
 
 # deept_gather(NAME file...) writes one source that includes all the files, and sets NAME to its path.
