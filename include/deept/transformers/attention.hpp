@@ -135,7 +135,7 @@ AffineForm<B> attend(AffineForm<B> q, AffineForm<B> k, const LaterValues<B>& v, 
     const Shape shape{std::min(step, queries - first), features};
     const Ids source = strided_ids(shape, {features, 1}, first * features);
     parts.push_back(attend_at_once(gather(q, source, shape), k, already(values), heads, options,
-                                   mask.size() > 0 ? Mask(mask.middleRows(first, shape[0])) : mask));
+                                   mask.size() > 0 ? Mask(mask.middleRows(first, shape[0])) : Mask()));
   }
   q.blocks = k.blocks = values.blocks = Blocks<B>();
   return joined(std::move(parts), 0);
