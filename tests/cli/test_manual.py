@@ -35,7 +35,11 @@ class Manual(CommandTest):
         programs = [
             bare(path.read_text()) for top in ("examples", "tests", "bench") for path in (ROOT / top).rglob("*.cpp")
         ]
-        programs += [bare(path.read_text()) for path in (ROOT / "include/deept/networks").glob("*.hpp")]
+        programs += [
+            bare(path.read_text())
+            for top in ("examples", "include/deept/networks")
+            for path in (ROOT / top).glob("*.hpp")
+        ]
         for page, block in blocks("cpp"):
             pieces = [bare(piece) for piece in block.split("\n\n")]
             self.assertTrue(any(all(piece in program for piece in pieces) for program in programs), f"{page}\n{block}")
