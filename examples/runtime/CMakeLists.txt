@@ -16,6 +16,6 @@ target_include_directories(deept_runtime INTERFACE ..)
 set_source_files_properties(${runtime} PROPERTIES COMPILE_OPTIONS -O1)
 
 if(DEEPT_THRUST STREQUAL "CUDA")  # the one source that nvcc compiles, to check it without building all the others
-  deept_program(cuda_engine AS_LIBRARY THRUST_SOURCES engines/thrust.cpp LIBRARIES ${runtime_libraries})
+  deept_program(cuda_engine AS_LIBRARY HEADER_ONLY THRUST_SOURCES engines/thrust.cpp LIBRARIES ${runtime_libraries})
   set_target_properties(cuda_engine PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()
